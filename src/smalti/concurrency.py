@@ -1,0 +1,55 @@
+"""Bridges between blocking code and the async core."""
+
+import asyncio
+import contextlib
+import contextvars
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def _start_thread(work: Callable[[], T]) -> Future[T]:
+    # A daemon rather than an executor's thread, which Python joins at exit: Ctrl-C must not wait for a tool.
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def settle() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(settle,), daemon=True).start()
+    return outcome
+
+
+async def off_loop(work: Callable[[], T]) -> T:
+    """Run blocking work without holding up the event loop."""
+    return await asyncio.wrap_future(_start_thread(work))
+
+
+@contextlib.contextmanager
+def in_background(coroutine: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
+    """Run a coroutine on a loop of its own, so this also works where one is running, as in a notebook.
+
+    Leaving the block early, through Ctrl-C too, cancels the coroutine and waits for its clean-up.
+    """
+    started: Future[asyncio.Task[T]] = Future()
+
+    async def main() -> T:
+        task = asyncio.create_task(coroutine)
+        started.set_result(task)
+        return await task
+
+    outcome = _start_thread(lambda: asyncio.run(main()))
+    try:
+        yield outcome
+    finally:
+        if not outcome.done():
+            task = started.result()
+            with contextlib.suppress(RuntimeError):  # the loop closed just now
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            outcome.exception()

@@ -1,0 +1,114 @@
+"""The messages of a conversation, and what a tool call returns."""
+
+import json
+import secrets
+import string
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ToolSchema = dict[str, Any]
+"""A tool in OpenAI's format: `{"type": "function", "function": {name, description, parameters}}`."""
+
+Calling = Literal["guided", "native", "prompted"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def new_call_id() -> str:
+    # Exactly nine letters or digits: Mistral's chat templates reject any other id.
+    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
+
+
+def to_json(value: Any, indent: int | None = None) -> str:
+    """JSON with Chinese left readable. A lone surrogate is escaped, so the text always encodes."""
+    return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
+
+
+class ToolCall(Record):
+    id: str = Field(default_factory=new_call_id)
+    name: str
+    args: dict[str, Any] = Field(default_factory=dict)
+
+
+class Failure(Record):
+    type: str
+    code: str
+    message: str
+
+
+class SkillResult(Record):
+    """The outcome of one tool call."""
+
+    skill_name: str
+    status: Literal["success", "error"]
+    input: dict[str, Any]
+    output: dict[str, Any] | None = None
+    error: Failure | None = None
+    latency_ms: float = 0.0
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `prompt_tokens` that the model did not have to read again."""
+    completion_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
+
+class SystemMessage(Record):
+    role: Literal["system"] = "system"
+    content: str
+
+
+class UserMessage(Record):
+    role: Literal["user"] = "user"
+    content: str
+
+
+class AssistantMessage(Record):
+    role: Literal["assistant"] = "assistant"
+    content: str = ""
+    reasoning: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+
+
+class ToolMessage(Record):
+    role: Literal["tool"] = "tool"
+    tool_call_id: str
+    result: SkillResult
+    view: str
+    """The result as the model reads it, in far fewer tokens than its JSON."""
+    repairs: list[str] = Field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.result.skill_name
+
+    @property
+    def status(self) -> str:
+        return self.result.status
+
+    @property
+    def content(self) -> str:
+        return to_json(self.result.model_dump())
+
+
+Message = Annotated[SystemMessage | UserMessage | AssistantMessage | ToolMessage, Field(discriminator="role")]
+
+
+def export_message(message: Message) -> dict[str, Any]:
+    """The plain form of a message, as `--json` prints it."""
+    if isinstance(message, ToolMessage):
+        return {key: getattr(message, key) for key in ("role", "tool_call_id", "name", "content", "status")}
+    if isinstance(message, AssistantMessage) and message.tool_calls:
+        return {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [c.model_dump() for c in message.tool_calls],
+        }
+    return message.model_dump(exclude={"reasoning"})
