@@ -1,0 +1,154 @@
+"""A function is the only declaration of a tool: its hints, docstring and defaults say everything."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
+
+import docstring_parser
+from pydantic import BaseModel, Field, PydanticUserError, create_model
+
+from smalti.errors import UsageError
+from smalti.files.workspace import Workspace
+from smalti.messages import ToolSchema
+from smalti.tools.grounding import Grounding
+from smalti.tools.schema import parameters_schema
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+View = Callable[[dict[str, Any], str], str]
+"""From a tool's output and the user's request, the text that the model reads."""
+
+_INJECTED_BY_NAME = {"data_root": "root", "output_dir": "output_dir"}
+
+
+@dataclass(frozen=True)
+class ExampleCall:
+    name: str
+    args: dict[str, Any]
+    result: str
+
+
+@dataclass(frozen=True)
+class Example:
+    """A worked request that `guided` shows the model, provided that all of its tools are on offer."""
+
+    request: str
+    steps: Sequence[Sequence[ExampleCall]]
+    answer: str
+
+
+@dataclass(frozen=True)
+class ToolOptions:
+    read_only: bool = False
+    repeatable: bool = False
+    view: View | None = None
+    examples: Sequence[Example] = ()
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+@overload
+def tool(
+    *,
+    read_only: bool = ...,
+    repeatable: bool = ...,
+    view: View | None = ...,
+    examples: Sequence[Example] = ...,
+) -> Callable[[Function], Function]: ...
+def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
+    """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
+
+    Args:
+        read_only: It changes nothing, so it may run beside other such calls.
+        repeatable: The same call may give a new result, as a clock or a die does.
+        view: Renders the output for the model, in place of JSON.
+        examples: Worked requests for the prompt.
+    """
+    chosen = ToolOptions(**options)
+
+    def mark(function: Function) -> Function:
+        function.__dict__["tool_options"] = chosen
+        return function
+
+    return mark(function) if function else mark
+
+
+class Tool:
+    """What Smalti reads from a function."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        if not callable(function):
+            raise UsageError(f"A tool must be a function, not {function!r}.")
+        declared = function.func if isinstance(function, functools.partial) else function
+        self.function = function
+        self.name: str = getattr(declared, "__name__", type(declared).__name__)
+        if not re.fullmatch(r"[^\W\d][\w-]*", self.name):
+            raise UsageError(f"A tool needs a name, and {self.name} is not one. Define it with `def`.")
+        self.options: ToolOptions = getattr(declared, "tool_options", ToolOptions())
+        docstring = docstring_parser.parse(inspect.getdoc(declared) or "")
+        self.description = " ".join((docstring.description or "").split())
+        bound = function.keywords if isinstance(function, functools.partial) else {}
+        try:
+            self.signature = inspect.signature(function)
+            self.hints = get_type_hints(
+                declared if inspect.isroutine(declared) else declared.__call__, include_extras=True
+            )
+            named = [
+                parameter
+                for parameter in self.signature.parameters.values()
+                if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+                and parameter.name not in bound
+            ]
+            self.injected = [parameter.name for parameter in named if self._is_injected(parameter.name)]
+            visible = [parameter for parameter in named if parameter.name not in self.injected]
+            self.validator = self._build_validator(visible)
+            descriptions = {entry.arg_name: entry.description or "" for entry in docstring.params}
+            self.parameters = parameters_schema(self.validator, descriptions)
+        except (NameError, TypeError, ValueError, PydanticUserError) as error:
+            raise UsageError(
+                f"{self.name} cannot be a tool: {str(error).splitlines()[0].split('. ')[0]}. "
+                "Give its parameters types that JSON can hold, defined at the top level of a module."
+            ) from error
+        self.groundings = {p.name: found for p in visible if (found := _grounding_in(self.hints.get(p.name)))}
+
+    @property
+    def schema(self) -> ToolSchema:
+        described = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": described}
+
+    def injected_values(self, workspace: Workspace) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for name in self.injected:
+            if self._accepts(name, Workspace):
+                values[name] = workspace
+            else:
+                folder = getattr(workspace, _INJECTED_BY_NAME[name])
+                values[name] = str(folder) if self._accepts(name, str) else folder
+        return values
+
+    def _accepts(self, name: str, kind: type) -> bool:
+        return kind in (self.hints.get(name), *get_args(self.hints.get(name)))
+
+    def _is_injected(self, name: str) -> bool:
+        return name in _INJECTED_BY_NAME or self._accepts(name, Workspace)
+
+    def _build_validator(self, parameters: list[inspect.Parameter]) -> type[BaseModel]:
+        # Numbered fields with aliases, since a parameter may be called `schema`, `copy` or `_id`.
+        fields: dict[str, Any] = {
+            f"field_{number}": (
+                Annotated[self.hints.get(parameter.name, Any), Field(alias=parameter.name)],
+                ... if parameter.default is parameter.empty else parameter.default,
+            )
+            for number, parameter in enumerate(parameters)
+        }
+        return create_model(self.name, **fields)
+
+
+def _grounding_in(hint: Any) -> Grounding | None:
+    if isinstance(hint, Grounding):
+        return hint
+    if get_origin(hint) in (list, tuple, set, dict):
+        return None
+    return next(filter(None, map(_grounding_in, get_args(hint))), None)

@@ -1,0 +1,107 @@
+"""What is known at one step of a run: the files, and what the user and the tools have said."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from smalti.files.workspace import Workspace
+from smalti.language import HAN, fold
+from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
+
+if TYPE_CHECKING:
+    from smalti.tools.definition import Tool
+
+_LISTED_FILES = 5000
+_LONGEST_REQUEST = 1000
+_SUFFIX = re.compile(r"(?<=\S)\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/]|\.[A-Za-z])")
+_PATH_END = re.compile(r"[\w./\\:~-]*$")
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
+
+
+def numbers_in(text: str) -> list[Decimal]:
+    return [Decimal(digits.replace(",", "")) for digits in _NUMBER.findall(fold(text))]
+
+
+@dataclass
+class Facts:
+    """Each fact is worked out when it is first needed, so a step pays only for those that it uses."""
+
+    workspace: Workspace
+    tools: Mapping[str, "Tool"]
+    messages: Sequence[Message] = ()
+
+    @cached_property
+    def user_text(self) -> str:
+        return "\n\n".join(message.content for message in self.messages if isinstance(message, UserMessage))
+
+    @cached_property
+    def request(self) -> str:
+        """What the user asks for, without any long text that they pasted after it."""
+        text = next((message.content for message in self.messages if isinstance(message, UserMessage)), "")
+        return text if len(text) <= _LONGEST_REQUEST else text.partition("\n\n")[0][:_LONGEST_REQUEST]
+
+    @cached_property
+    def results_text(self) -> str:
+        return "\n".join(message.view for message in self.messages if isinstance(message, ToolMessage))
+
+    @cached_property
+    def calls(self) -> list[ToolCall]:
+        return [
+            c
+            for message in self.messages
+            if isinstance(message, AssistantMessage)
+            for c in message.tool_calls
+        ]
+
+    @cached_property
+    def numbers(self) -> set[Decimal]:
+        text = f"{self.user_text}\n{self.results_text}"
+        return {*numbers_in(text), *numbers_in(text.replace(",", " "))}  # 5,100 may be two cells of a row
+
+    @cached_property
+    def files(self) -> list[str]:
+        return [self.workspace.relative(path) for path in islice(self.workspace.walk(), _LISTED_FILES)]
+
+    @cached_property
+    def named_files(self) -> list[str]:
+        """The existing files that the request names."""
+        return list(dict.fromkeys(path for path, exists in self._named_paths if exists))
+
+    @cached_property
+    def named_missing(self) -> list[str]:
+        """What looks like a file's name in the request, but is none: a file to make, or a mistake."""
+        return list(dict.fromkeys(path for path, exists in self._named_paths if not exists))
+
+    def was_passed(self, path: str) -> bool:
+        """Whether some call has already been given a file of this name."""
+        name = PurePosixPath(path.replace("\\", "/")).name
+        given = (value for call in self.calls for value in call.args.values() if isinstance(value, str))
+        return any(value.endswith(name) for value in given)
+
+    @cached_property
+    def _named_paths(self) -> list[tuple[str, bool]]:
+        found = []
+        for suffix in islice(_SUFFIX.finditer(self.request), 20):
+            line = self.request[: suffix.end()].rpartition("\n")[2][-200:]
+            token = re.sub(rf"^[{HAN}]+(?=[A-Za-z.]+[/\\])|^\w{{2,}}:(?!/)", "", _PATH_END.search(line)[0])  # type: ignore[index]
+            if "://" not in token:
+                existing = self._file_ending(line, has_folder="/" in token or "\\" in token)
+                found.append((existing or token, existing is not None))
+        return found
+
+    def _file_ending(self, line: str, has_folder: bool) -> str | None:
+        """The file whose path ends the line. Paths hold spaces and Chinese has none, so any start is tried."""
+        starts = [i for i in range(len(line)) if i == 0 or not re.match(r"[A-Za-z0-9_./\\-]", line[i - 1])]
+        for start in starts:
+            if (not has_folder or re.search(r"[/\\]", line[start:])) and self.workspace.has_file(
+                line[start:]
+            ):
+                return self.workspace.relative(self.workspace.resolve(line[start:]))
+        endings = tuple(fold("/" + line[start:]) for start in starts if not has_folder or "/" in line[start:])
+        elsewhere = [path for path in self.files if fold("/" + path).endswith(endings)]
+        return elsewhere[0] if len(elsewhere) == 1 else None

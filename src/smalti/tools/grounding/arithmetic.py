@@ -1,0 +1,71 @@
+"""Parameters that hold a sum to work out."""
+
+import re
+from decimal import Decimal
+
+from smalti.language import fold
+from smalti.tools.facts import Facts, numbers_in
+from smalti.tools.grounding.base import Arguments, Doubt, Grounding
+
+
+class Arithmetic(Grounding):
+    """An arithmetic expression."""
+
+    grammar = r"[0-9(.-] [0-9+*/%(). -]{0,198}"
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if value is None:
+            return None
+        typed = _typed_expressions(facts.request)
+        for expression in typed:
+            if _bare(expression, "()") == _bare(value, "()") and _bare(value) not in map(_bare, typed):
+                return Doubt("the brackets differ from the request's", [expression])
+        unread = any(not facts.was_passed(path) for path in facts.named_files)
+        if unread and not set(numbers_in(value)) <= facts.numbers:
+            return Doubt("the numbers must come from a file that has not been read")
+        return None
+
+    def owed(self, facts: Facts) -> list[str]:
+        given = [value for call in facts.calls for value in call.args.values() if isinstance(value, str)]
+        worked = [set(numbers_in(value)) for value in given]
+        typed = _typed_expressions(facts.request)
+        return [text for text in typed if not any(set(numbers_in(text)) <= numbers for numbers in worked)]
+
+    def checks_answers(self, facts: Facts) -> bool:
+        return bool(facts.numbers or _NUMBER_WORD.search(facts.request))
+
+    def doubt_answer(self, answer: str, facts: Facts) -> str | None:
+        known = [number * scale for number in facts.numbers for scale in (1, 100)]  # 0.25 may be given as 25%
+        for number in numbers_in(answer):
+            last_digit = Decimal(1).scaleb(int(number.as_tuple().exponent))
+            if number > _LARGEST_MENTAL_SUM and all(abs(number - other) * 2 > last_digit for other in known):
+                return f"{number} was not calculated"
+        return None
+
+    def is_founded(self, value: str, facts: Facts) -> bool:
+        operands = numbers_in(value)
+        known = facts.numbers.intersection(operands) or _NUMBER_WORD.search(facts.request)
+        return len(operands) > 1 and bool(known)
+
+
+_LARGEST_MENTAL_SUM = 10
+_NUMBER_WORD = re.compile(
+    r"\b(?:eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|dozen|hundred|thousand|million)\b"
+    r"|[一二两三四五六七八九][十百千万亿]|十[一二三四五六七八九]",
+    re.IGNORECASE,
+)
+_OPERAND = r"\(*-?\d+(?:\.\d+)?\)*"
+_EXPRESSION = re.compile(
+    rf"(?<![A-Za-z\d.,^%]){_OPERAND}(?: ?(?:\*\*|[-+*/]) ?{_OPERAND})+(?![A-Za-z\d%^(]|[.,]\d)"
+)
+
+
+def _typed_expressions(request: str) -> list[str]:
+    """Dates, ranges and phone numbers also have - and /, but with no spaces around them."""
+    text = fold(re.sub("[²³¹⁰-⁹]", "^", request)).translate(str.maketrans("×÷−", "*/-"))
+    found = [match[0] for match in _EXPRESSION.finditer(text) if re.search(r"[*+]| [-/] ", match[0])]
+    return [expression for expression in found if expression.count("(") == expression.count(")")]
+
+
+def _bare(expression: str, also_without: str = "") -> str:
+    return expression.translate(dict.fromkeys(map(ord, f" {also_without}")))

@@ -1,0 +1,52 @@
+"""What every kind of parameter can say about a value."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from smalti.tools.facts import Facts
+
+Arguments = Mapping[str, Any]
+
+MOST_CHOICES = 30
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a value looks wrong, and what may stand in its place. With no choices, the tool does not fit."""
+
+    reason: str
+    choices: Sequence[str] = ()
+    several: bool = False
+    """Whether the value is a few of the choices, with spaces between them."""
+
+
+class Grounding:
+    """The base of all kinds of parameter. A kind of your own overrides the parts that it needs."""
+
+    grammar: str | None = None
+    """GBNF for the text between the value's quotes."""
+
+    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+        """What the function is given. Raises an error that says what would be valid. Every strategy uses it."""
+        return value
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        """Whether `guided` should have the call written again. The value is None where it was left out."""
+        return None
+
+    def owed(self, facts: Facts) -> list[str]:
+        """Values that the request names, and that must be looked at before it is answered."""
+        return []
+
+    def checks_answers(self, facts: Facts) -> bool:
+        """Whether `doubt_answer` may object at this step. A short answer is then shown only once it has passed."""
+        return False
+
+    def doubt_answer(self, answer: str, facts: Facts) -> str | None:
+        """Why the answer should have come from this parameter's tool."""
+        return None
+
+    def is_founded(self, value: str, facts: Facts) -> bool:
+        """Whether a value written in place of a doubted answer is worth a call. If not, the answer stands."""
+        return True

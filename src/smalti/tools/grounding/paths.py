@@ -1,0 +1,120 @@
+"""Parameters that name a file or a folder."""
+
+import re
+from difflib import get_close_matches
+from pathlib import PurePosixPath
+
+from smalti.errors import UnsupportedFormat
+from smalti.language import fold, is_unspaced, mentions
+from smalti.tools.facts import Facts
+from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
+from smalti.tools.grounding.keywords import search_is_untried
+
+
+def _stem_of(path: str) -> str:
+    return fold(PurePosixPath(path.replace("\\", "/")).stem)
+
+
+class _OfTypes(Grounding):
+    def __init__(self, *suffixes: str) -> None:
+        self.suffixes = tuple(f".{suffix.lstrip('.').lower()}" for suffix in suffixes)
+
+    def takes(self, path: str) -> bool:
+        return not self.suffixes or path.lower().endswith(self.suffixes)
+
+
+class ExistingFile(_OfTypes):
+    """A file in the workspace, of one of these types if any are given. The function gets its full path."""
+
+    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+        try:
+            path = facts.workspace.file(value)
+        except FileNotFoundError as error:
+            # Offering other files in place of one that the user named would invite a wrong answer.
+            others = [] if value in facts.user_text or not facts.messages else self._files(facts)
+            similar = self._namesakes(value, facts) or get_close_matches(value, others, 10, cutoff=0)
+            raise FileNotFoundError(
+                f"{error} These exist: {', '.join(similar)}" if similar else str(error)
+            ) from None
+        if not self.takes(path.name):
+            raise UnsupportedFormat(
+                f"{value} is not of a type that this tool reads: {', '.join(self.suffixes)}."
+            )
+        return str(path)
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if value is None:
+            return None
+        if facts.workspace.has_file(value):
+            return Doubt(f"another tool reads {value}") if self._belongs_elsewhere(value, facts) else None
+        if any(missing.endswith(value) for missing in facts.named_missing):
+            return None  # the user's own mistake, which they should hear of
+        meant = [*facts.named_files, *self._namesakes(value, facts)]
+        meant += [path for path in facts.named_missing if not facts.was_passed(path)]
+        meant = meant or [
+            path
+            for path in self._files(facts)
+            if path in facts.results_text or mentions(f"{facts.request} {_stem_of(value)}", _stem_of(path))
+        ]
+        choices = [path for path in dict.fromkeys(meant) if self.takes(path)][:MOST_CHOICES]
+        worth_a_search = not self.suffixes and search_is_untried(facts)
+        return Doubt(f"there is no file {value}", choices) if choices or meant or worth_a_search else None
+
+    def owed(self, facts: Facts) -> list[str]:
+        # A bare name that matches no file may be "Node.js". One with a folder is surely a path.
+        named = [
+            *facts.named_files,
+            *(path for path in facts.named_missing if re.fullmatch(r"[^.]+/.+", path)),
+        ]
+        return [
+            path for path in named if not facts.was_passed(path) and not self._belongs_elsewhere(path, facts)
+        ]
+
+    def _belongs_elsewhere(self, path: str, facts: Facts) -> bool:
+        """A reader of any file gives the first look to a tool that is made for this type."""
+        if self.suffixes:
+            return not self.takes(path)
+        return not facts.was_passed(path) and any(
+            isinstance(kind, ExistingFile) and kind.suffixes and kind.takes(path) and tool.options.read_only
+            for tool in facts.tools.values()
+            for kind in tool.groundings.values()
+        )
+
+    def _files(self, facts: Facts) -> list[str]:
+        return [path for path in facts.files if self.takes(path)]
+
+    def _namesakes(self, value: str, facts: Facts) -> list[str]:
+        return [path for path in self._files(facts) if _stem_of(path) == _stem_of(value)][:MOST_CHOICES]
+
+
+class Folder(Grounding):
+    """A folder in the workspace. The function gets its full path."""
+
+    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+        try:
+            return str(facts.workspace.folder(value))
+        except FileNotFoundError as error:
+            raise FileNotFoundError(f"{error} These exist: {', '.join(self._folders(facts)[:10])}") from None
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if value in (None, ".") or fold(str(value).strip("./")) in fold(facts.user_text + facts.results_text):
+            return None
+        named = [folder for folder in self._folders(facts) if mentions(facts.request, folder)]
+        return Doubt(f"nothing points to the folder {value}", [".", *named[:MOST_CHOICES]])
+
+    def _folders(self, facts: Facts) -> list[str]:
+        return list(dict.fromkeys([".", *(str(PurePosixPath(path).parent) for path in facts.files)]))
+
+
+class NewFile(_OfTypes):
+    """The name of a file to write, of one of these types if any are given. The function gets it as written."""
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if value and value in facts.user_text:
+            return None
+        wanted = [path for path in facts.named_missing if self.takes(path) and not facts.was_passed(path)]
+        # Chinese has no spaces, so the name may begin after any character of the sentence that it ends.
+        choices = [
+            path[i:] for path in wanted for i in range(path.rindex(".")) if i == 0 or is_unspaced(path[i - 1])
+        ]
+        return Doubt("the request names the file to write", choices) if choices else None
