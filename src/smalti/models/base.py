@@ -1,0 +1,60 @@
+"""What every backend takes and returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+
+from smalti.messages import Calling, Message, ToolSchema, Usage
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    tools: Sequence[ToolSchema] = ()
+    grammar: str | None = None
+    """GBNF that the reply must follow."""
+
+
+@dataclass
+class WrittenCall:
+    """A call that the server itself picked out. Its arguments are unread text, and may be cut off."""
+
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass
+class Completion:
+    """A reply as the backend gave it. `smalti.calling` works out what it means."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: list[WrittenCall] = field(default_factory=list)
+    cut_off: bool = False
+    usage: Usage = field(default_factory=Usage)
+
+
+OnText = Callable[[str], None]
+Complete = Callable[[Request, OnText], Awaitable[Completion]]
+
+
+class Model(ABC):
+    """A backend. It is configuration only, so any number of runs may share one."""
+
+    name: str
+    calling: Calling = "native"
+    """The strategy to use when the user names none."""
+    live: bool = True
+    """False where no real model writes the replies."""
+    warning: str | None = None
+    """Something that the user must hear on every run."""
+
+    @property
+    def identity(self) -> str:
+        """What tells it from another model of the same name."""
+        return self.name
+
+    @abstractmethod
+    def connect(self) -> AbstractAsyncContextManager[Complete]:
+        """Open a connection for one run, and give the function that asks for a reply."""

@@ -1,0 +1,145 @@
+"""A streaming client for the chat completions API."""
+
+import asyncio
+import json
+import logging
+import re
+import ssl
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from httpx_sse import EventSource
+
+from smalti.errors import ModelError, SmaltiError, StreamBroken
+from smalti.models.base import Completion, OnText, Request
+from smalti.models.chat_refusals import Refused, Unavailable, interpret
+from smalti.models.chat_wire import ReplyAssembler, encode_messages
+
+log = logging.getLogger(__name__)
+
+LONGEST_WAIT_SECONDS = 120
+
+
+def open_http(url: str, timeout: float) -> httpx.AsyncClient:
+    address = httpx.URL(url)
+    return httpx.AsyncClient(
+        timeout=httpx.Timeout(timeout, connect=10),
+        # A proxy cannot reach this machine's own ports, and must not see what is sent to them.
+        trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
+        # Loading certificates is slow, and plain HTTP has no use for them.
+        verify=True if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+    )
+
+
+@dataclass
+class ChatClient:
+    http: httpx.AsyncClient
+    base_url: str
+    api_key: str | None
+    model: str
+    options: dict[str, Any]
+    """Fields that the request can do without. One that the server refuses by name is dropped."""
+    retries: int = 0
+
+    async def complete(self, request: Request, on_text: OnText) -> Completion:
+        failures = 0
+        while True:
+            try:
+                return await self._ask(request, on_text)
+            except Refused as error:
+                if not self._drop_options_named_in(error.body):
+                    raise
+            except Unavailable as error:
+                wait = min(0.5 * 2**failures, 8) if error.retry_after is None else error.retry_after
+                failures += 1
+                if failures > self.retries or wait > LONGEST_WAIT_SECONDS:
+                    raise
+                log.info("The server is not ready; trying again in %.1f s", wait)
+                await asyncio.sleep(wait)
+
+    def _drop_options_named_in(self, body: str) -> bool:
+        refused = [name for name in self.options if re.search(rf"\b{re.escape(name)}\b", body)]
+        self.options = {name: value for name, value in self.options.items() if name not in refused}
+        return bool(refused)
+
+    async def _ask(self, request: Request, on_text: OnText) -> Completion:
+        body = {"model": self.model, "messages": encode_messages(request.messages), "stream": True}
+        if request.tools:
+            body["tools"] = list(request.tools)
+        if request.grammar:
+            body["grammar"] = request.grammar
+        content = json.dumps(body | self.options, ensure_ascii=False).encode(errors="replace")
+        headers = {"Content-Type": "application/json"}
+        if self.api_key:
+            headers["Authorization"] = f"Bearer {self.api_key}"
+        url = httpx.URL(self.base_url)
+        url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
+        reply = ReplyAssembler(on_text)
+        try:
+            async with self.http.stream("POST", url, content=content, headers=headers) as response:
+                await self._receive(response, reply)
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            if not reply.completion.text and not reply.finished:
+                raise Unavailable(
+                    f"Cannot reach {self._server} ({cause}). Check that it is running and that the URL is right."
+                ) from error
+        except Unavailable as error:
+            if not reply.completion.text:
+                raise
+            raise StreamBroken(str(error)) from error  # text was shown, so the caller must know of a retry
+        if not reply.finished:
+            raise StreamBroken(f"The reply from {self._server} broke off before its end.")
+        _warn_of_dropped_prompt(len(content), reply.completion.usage.prompt_tokens)
+        return reply.completion
+
+    async def _receive(self, response: httpx.Response, reply: ReplyAssembler) -> None:
+        if not response.is_success:
+            await response.aread()
+            raise self._error(response.status_code, response.text, response)
+        if "text/event-stream" not in response.headers.get("content-type", ""):
+            await response.aread()
+            self._add(response.text, reply, response)
+            reply.finished = True
+            return
+        async for event in EventSource(response).aiter_sse():
+            if event.data.strip() == "[DONE]":
+                reply.finished = True
+            elif event.data.strip():
+                self._add(event.data, reply, response)
+
+    def _add(self, data: str, reply: ReplyAssembler, response: httpx.Response) -> None:
+        try:
+            chunk = json.loads(data)
+            error = chunk.get("error")
+            if not error:
+                reply.add(chunk)
+                return
+        except (ValueError, TypeError, AttributeError, KeyError, RecursionError) as cause:
+            raise ModelError(
+                f"{self._server} sent something other than a chat completion ({data[:80]!r}). "
+                "Check the base URL, which usually ends in /v1."
+            ) from cause
+        code = error.get("code") if isinstance(error, dict) else None
+        raise self._error(code if isinstance(code, int) else 500, data, response)
+
+    def _error(self, status: int, body: str, response: httpx.Response) -> SmaltiError:
+        if self.api_key and len(self.api_key) >= 8:  # some servers quote the key that they refuse
+            body = body.replace(self.api_key, "***")
+        return interpret(self._server, status, body, response.headers)
+
+    @property
+    def _server(self) -> str:
+        return str(httpx.URL(self.base_url).copy_with(userinfo=b"", query=None))
+
+
+def _warn_of_dropped_prompt(request_bytes: int, prompt_tokens: int) -> None:
+    # Ollama cuts a long prompt and does not say so. No ordinary text packs this many bytes into a token.
+    if prompt_tokens >= 1000 and request_bytes > 12 * prompt_tokens:
+        log.warning(
+            "The server read only %d tokens of a %d byte request, so it may have dropped text. "
+            "Give the model a larger window.",
+            prompt_tokens,
+            request_bytes,
+        )

@@ -1,0 +1,78 @@
+"""What a server's error means. The body decides before the status, since servers disagree on statuses."""
+
+import json
+import re
+import time
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from smalti.errors import ContextOverflow, ModelError, SmaltiError, UnreadableReply
+
+_OVERFLOW = re.compile(
+    r"exceed_context_size|exceeds the available context|maximum context length|context_length_exceeded"
+    r"|context size has been exceeded|trying to keep the first|cannot truncate prompt|no user query found",
+    re.IGNORECASE,
+)
+_UNPARSED_CALL = re.compile(r"error parsing tool call|failed to parse (tool call|input)", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
+_LASTING = re.compile(r"jinja|chat.template|insufficient_quota", re.IGNORECASE)
+
+
+class Refused(ModelError):
+    """An error that the same request would meet again."""
+
+    def __init__(self, message: str, body: str) -> None:
+        super().__init__(message)
+        self.body = body
+
+
+class Unavailable(ModelError):
+    """An error that may pass."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> SmaltiError:
+    said = _message_in(body)
+    if _OVERFLOW.search(body):
+        return ContextOverflow(
+            f"The conversation does not fit the model's window ({said}). "
+            "Send less text, or give the model a larger window."
+        )
+    if _UNPARSED_CALL.search(body):
+        return UnreadableReply("Your tool call was not valid JSON, so nothing ran. Write it again.")
+    answered = f"{server} answered {status} ({said})."
+    if _NO_TOOLS.search(body):
+        return Refused(f"{answered} Use --calling prompted.", body)
+    if status in (401, 403):
+        return ModelError(f"{answered} The API key is missing or was refused: set SMALTI_API_KEY.")
+    if status == 404 or 300 <= status < 400:
+        return ModelError(f"{answered} Check the model's name, and the base URL, which usually ends in /v1.")
+    if (status in (408, 409, 429) or status >= 500) and not _LASTING.search(body):
+        return Unavailable(f"{answered} Try again later, or see the server's log.", _retry_after(headers))
+    return Refused(answered, body)
+
+
+def _message_in(body: str) -> str:
+    try:
+        error = json.loads(body)
+    except ValueError:
+        error = body
+    for key in ("error", "message", "detail"):
+        if isinstance(error, dict) and error.get(key):
+            error = error[key]
+    return " ".join(str(error).split())[:300] or "no reason given"
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    """The header holds either seconds or a date."""
+    value = headers.get("retry-after", "")
+    try:
+        if re.fullmatch(r"[\d.]+", value):
+            return float(value)
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    except ValueError:
+        return None

@@ -1,0 +1,92 @@
+"""The JSON of the chat completions API: messages out, and a streamed reply in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from smalti.messages import AssistantMessage, Message, ToolMessage, Usage, to_json
+from smalti.models.base import Completion, OnText, WrittenCall
+
+
+def encode_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+    encoded: list[dict[str, Any]] = []
+    for message in messages:
+        if message.role == "user" and encoded and encoded[-1]["role"] == "user":
+            encoded[-1]["content"] += f"\n\n{message.content}"  # some templates demand alternating roles
+        else:
+            encoded.append(_encode(message))
+    return encoded
+
+
+def _encode(message: Message) -> dict[str, Any]:
+    if isinstance(message, ToolMessage):
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.view}
+    encoded: dict[str, Any] = {"role": message.role, "content": message.content}
+    if isinstance(message, AssistantMessage) and message.tool_calls:
+        encoded["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": to_json(call.args)},
+            }
+            for call in message.tool_calls
+        ]
+        if message.reasoning:  # servers differ on the name, and some refuse a tool turn without it
+            encoded["reasoning_content"] = encoded["reasoning"] = message.reasoning
+    return encoded
+
+
+class ReplyAssembler:
+    """Puts the chunks of one reply together."""
+
+    def __init__(self, on_text: OnText) -> None:
+        self.completion = Completion()
+        self.finished = False
+        self._on_text = on_text
+        self._by_id: dict[str, WrittenCall] = {}
+        self._by_index: dict[int, WrittenCall] = {}
+
+    def add(self, chunk: dict[str, Any]) -> None:
+        if usage := chunk.get("usage"):
+            cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+            self.completion.usage = Usage(
+                prompt_tokens=usage.get("prompt_tokens") or 0,
+                cached_tokens=cached or (chunk.get("timings") or {}).get("cache_n") or 0,
+                completion_tokens=usage.get("completion_tokens") or 0,
+            )
+        for choice in (chunk.get("choices") or [])[:1]:
+            whole = choice.get("message")  # from a server that does not stream
+            self._add_delta(choice.get("delta") or whole or {})
+            if reason := choice.get("finish_reason"):
+                self.finished = True
+                self.completion.cut_off = reason in ("length", "content_filter")
+
+    def _add_delta(self, delta: dict[str, Any]) -> None:
+        self.completion.reasoning += delta.get("reasoning_content") or delta.get("reasoning") or ""
+        if text := delta.get("content") or delta.get("refusal"):
+            self.completion.text += text
+            self._on_text(text)
+        for part in delta.get("tool_calls") or []:
+            function = part.get("function") or {}
+            call = self._call_for(part.get("id"), part.get("index"), function.get("name"))
+            call.name = function.get("name") or call.name
+            arguments = function.get("arguments")
+            if arguments is not None:
+                call.arguments += arguments if isinstance(arguments, str) else to_json(arguments)
+
+    def _call_for(self, call_id: str | None, index: int | None, name: str | None) -> WrittenCall:
+        """A new id opens a call, whatever its index; else the index decides; else the last call goes on."""
+        calls = self.completion.calls
+        call = self._by_index.get(index) if index is not None else calls[-1] if calls else None
+        if call_id in self._by_id:
+            call = self._by_id[call_id] if index is None else call
+        elif call_id and any(call is known for known in self._by_id.values()):
+            call = None
+        elif call and name and call.name and call.arguments.rstrip().endswith("}"):
+            call = None  # a second name after whole arguments, from a server that sends no ids
+        if call is None:
+            calls.append(call := WrittenCall())
+        if call_id:
+            self._by_id[call_id] = call
+        if index is not None:
+            self._by_index[index] = call
+        return call

@@ -1,0 +1,97 @@
+"""From what the user named, or left unsaid, to a model."""
+
+import json
+import os
+from pathlib import Path
+
+from smalti import settings
+from smalti.errors import ModelError, StorageError
+from smalti.models.base import Model
+from smalti.models.catalogue import CATALOGUE, Entry, models_folder
+from smalti.models.downloading import WAYS_TO_A_MODEL, ModelUnavailable, converted_folder, download
+from smalti.models.embedded import EmbeddedModel
+from smalti.models.openai_compatible import OpenAICompatible
+
+
+def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | None = None) -> Model:
+    """A catalogue name, a GGUF file, a safetensors folder, or a model's name on the server at `base_url`.
+
+    What is not given comes from `SMALTI_MODEL` and `SMALTI_BASE_URL`. A named model is never replaced.
+    """
+    name = os.fspath(name) if name else settings.text("MODEL")
+    if not base_url and not (name and name.lower().endswith(".gguf") and Path(name).expanduser().exists()):
+        base_url = settings.text("BASE_URL")
+    if base_url:
+        return OpenAICompatible(base_url, name) if name else OpenAICompatible(base_url)
+    if not name:
+        return default_model()
+    if name in CATALOGUE:
+        return EmbeddedModel(download(CATALOGUE[name]), name=name)
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return EmbeddedModel(converted_folder(path), name=path.resolve().name)
+    if not path.exists():
+        raise ModelError(
+            f"Model not found: {name}. Give the path of a GGUF file, one of {', '.join(CATALOGUE)}, "
+            "or a server's model together with --base-url."
+        )
+    return EmbeddedModel(path)
+
+
+def default_model() -> Model:
+    """The best catalogue model that this machine can get and run, with a warning if that is not the first."""
+    candidates = [entry for entry in CATALOGUE.values() if entry.automatic]
+    # With nothing to fall back on, an old refusal must not keep the hub from being asked again.
+    refusals = remembered_refusals() if any(entry.path.exists() for entry in candidates) else {}
+    obstacles: dict[str, str] = {}
+    for entry in candidates:
+        if obstacle := _lack_of_memory(entry) or _try_download(entry, refusals):
+            obstacles[entry.name] = obstacle
+            continue
+        model = EmbeddedModel(entry.path, name=entry.name)
+        if obstacles:
+            model.warning = f"Using {entry.name!r}, which is {entry.weakness}. {_explain(obstacles)}"
+        return model
+    raise ModelError(f"No model is available. {_explain(obstacles)}")
+
+
+def remembered_refusals() -> dict[str, str]:
+    try:
+        return dict(json.loads(_refusals_path().read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+def forget_refusals() -> None:
+    _refusals_path().unlink(missing_ok=True)
+
+
+def _refusals_path() -> Path:
+    return models_folder() / "refused.json"
+
+
+def _try_download(entry: Entry, refusals: dict[str, str]) -> str | None:
+    if entry.name in refusals and not entry.path.exists():
+        return refusals[entry.name]
+    try:
+        download(entry)
+    except ModelUnavailable as error:
+        refusals[entry.name] = error.reason
+        try:
+            _refusals_path().write_text(json.dumps(refusals), encoding="utf-8")
+        except OSError as cause:
+            raise StorageError.writing(_refusals_path(), cause) from cause
+        return error.reason
+    return None
+
+
+def _lack_of_memory(entry: Entry) -> str | None:
+    import psutil
+
+    total = psutil.virtual_memory().total / 1e9
+    return f"it needs {entry.memory_gb} GB of memory, of {total:.1f} GB" if total < entry.memory_gb else None
+
+
+def _explain(obstacles: dict[str, str]) -> str:
+    causes = "; ".join(f"{name!r}: {reason}" for name, reason in obstacles.items())
+    return f"Could not get {causes}. {WAYS_TO_A_MODEL}"

@@ -1,0 +1,79 @@
+"""A GGUF file, run by the resident engine on this machine."""
+
+import os
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from smalti.concurrency import off_loop
+from smalti.errors import ModelError, StreamBroken
+from smalti.messages import Message, ToolMessage, UserMessage
+from smalti.models.base import Complete, Completion, Model, OnText, Request
+from smalti.models.chat_client import ChatClient, open_http
+from smalti.models.chat_refusals import Unavailable
+from smalti.models.engine import ensure_engine
+from smalti.models.openai_compatible import request_options
+
+_QUEUE_TIMEOUT_SECONDS = 3600
+_CONTROL_TOKEN = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(?:start|end)_of_turn>)")
+
+
+class EmbeddedModel(Model):
+    """The engine starts on first use, is shared by all of the user's commands, and comes back if it dies."""
+
+    calling = "guided"
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        given = Path(path).expanduser()
+        _check_gguf(given)
+        self.path = given.resolve()
+        self.name = name or given.stem
+        self.options = request_options(given.name, options)
+
+    @property
+    def identity(self) -> str:
+        return str(self.path)
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Complete]:
+        async with open_http("http://127.0.0.1", _QUEUE_TIMEOUT_SECONDS) as http:
+
+            async def complete(request: Request, on_text: OnText) -> Completion:
+                engine = await off_loop(partial(ensure_engine, self.path, self.name))
+                client = ChatClient(http, f"{engine.url}/v1", engine.key, self.name, self.options)
+                request = replace(request, messages=[_as_plain_text(message) for message in request.messages])
+                try:
+                    return await client.complete(request, on_text)
+                except Unavailable as error:
+                    raise StreamBroken(f"The engine failed; its log is {engine.log}. {error}") from error
+
+            yield complete
+
+
+def _check_gguf(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        raise ModelError(f"Cannot open the model file {path}: {error.strerror}. Check the path.") from error
+    if magic != b"GGUF":
+        raise ModelError(f"{path} is corrupt or not a GGUF model file. Download it again.")
+
+
+def _as_plain_text(message: Message) -> Message:
+    """The engine reads `<|im_end|>` in a file as the end of a turn, unless a zero-width space breaks it up."""
+    if isinstance(message, ToolMessage):
+        return message.model_copy(update={"view": _CONTROL_TOKEN.sub("<\u200b", message.view)})
+    if isinstance(message, UserMessage):
+        return UserMessage(content=_CONTROL_TOKEN.sub("<\u200b", message.content))
+    return message

@@ -1,0 +1,72 @@
+"""The engine itself: llama.cpp's server on loopback, which exits when it has been idle."""
+
+import json
+import os
+import secrets
+import sys
+import time
+import urllib.request
+from pathlib import Path
+from typing import Any
+
+import psutil
+import xllamacpp
+from filelock import Timeout
+
+from smalti.models.engine import Engine, life_lock, record_path
+
+
+def serve(folder: Path, model_path: str, name: str, threads: int, window: int, idle_seconds: int) -> None:
+    key = secrets.token_urlsafe(32)
+    server = xllamacpp.Server(_parameters(model_path, key, threads or _usable_cores(), window))
+    engine = Engine(str(folder), name, model_path, os.getpid(), time.time(), server.listening_address, key)
+    engine.announce()
+    _wait_until_idle(engine, idle_seconds)
+    record_path(folder).unlink(missing_ok=True)
+    os._exit(0)  # at once: a tidy shutdown would only keep the next engine waiting
+
+
+def _parameters(model_path: str, key: str, threads: int, window: int) -> Any:
+    params = xllamacpp.CommonParams()
+    params.model.path = model_path
+    params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    params.n_ctx = window
+    params.n_parallel = 1  # other requests wait in the server's queue
+    params.cache_ram_mib = (
+        1024  # for prompts that are not in use; the default of 8 GiB is too much for a laptop
+    )
+    params.checkpoint_min_step = 256  # a hybrid model can reuse a prompt only up to a checkpoint
+    if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
+        params.n_batch = params.n_ubatch = 128  # a cancelled request is noticed only between batches
+    return params
+
+
+def _usable_cores() -> int:
+    physical = psutil.cpu_count(logical=False) or 1
+    return min(physical, len(os.sched_getaffinity(0))) if sys.platform == "linux" else physical
+
+
+def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
+    """Also returns when the server has stopped or its folder is gone, since no one can reach it then."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    request = urllib.request.Request(f"{engine.url}/slots", headers={"Authorization": f"Bearer {engine.key}"})
+    last_task, last_active = None, time.monotonic()
+    while time.monotonic() - last_active <= idle_seconds and record_path(Path(engine.folder)).exists():
+        time.sleep(1)
+        try:
+            with opener.open(request) as response:
+                (slot,) = json.load(response)
+        except OSError:
+            return
+        if slot["is_processing"] or slot.get("id_task") != last_task:
+            last_task, last_active = slot.get("id_task"), time.monotonic()
+
+
+if __name__ == "__main__":
+    engine_folder = Path(sys.argv[1])
+    try:
+        with life_lock(engine_folder).acquire(timeout=2):
+            serve(engine_folder, sys.argv[2], sys.argv[3], *map(int, sys.argv[4:]))
+    except Timeout:
+        sys.exit("EngineError: another engine already serves this model")

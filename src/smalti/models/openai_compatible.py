@@ -1,0 +1,74 @@
+"""A model behind any OpenAI-compatible server."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from smalti import settings
+from smalti.errors import UsageError
+from smalti.models.base import Complete, Model
+from smalti.models.chat_client import ChatClient, open_http
+from smalti.models.families import family_of
+
+MAX_REPLY_TOKENS = 2048
+
+
+def request_options(model_name: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
+    defaults = {"max_tokens": MAX_REPLY_TOKENS, "stream_options": {"include_usage": True}}
+    return defaults | family_of(model_name).request_options | dict(overrides or {})
+
+
+class OpenAICompatible(Model):
+    """llama.cpp's server, vLLM, Ollama, LM Studio, or a hosted API.
+
+    Args:
+        base_url: The address that `/chat/completions` is added to.
+        model: The model's name on that server.
+        api_key: Taken from `SMALTI_API_KEY` when not given.
+        options: Request fields that replace or add to the defaults, such as `temperature`.
+        timeout: The longest silence to wait through, in seconds.
+        retries: How often to ask again after an error that may pass.
+    """
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str = "default",
+        *,
+        api_key: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        timeout: float = 600,
+        retries: int = 3,
+    ) -> None:
+        self.base_url = _checked_url(base_url)
+        self.name = model
+        self.calling = family_of(model).calling_on_servers
+        self.options = request_options(model, options)
+        self.timeout = timeout
+        self.retries = retries
+        self._api_key = (api_key or "").strip() or settings.text("API_KEY")
+        if self._api_key and not (self._api_key.isascii() and self._api_key.isprintable()):
+            raise UsageError("The API key holds a character that no key has. Copy it again.")
+
+    @property
+    def identity(self) -> str:
+        return f"{self.name} at {self.base_url}"
+
+    @asynccontextmanager
+    async def connect(self) -> AsyncIterator[Complete]:
+        async with open_http(self.base_url, self.timeout) as http:
+            yield ChatClient(
+                http, self.base_url, self._api_key, self.name, self.options, self.retries
+            ).complete
+
+
+def _checked_url(base_url: str) -> str:
+    try:
+        url = httpx.URL(base_url.strip())
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536:
+            return str(url).rstrip("/").removesuffix("/chat/completions")
+    except httpx.InvalidURL:
+        pass
+    raise UsageError(f"{base_url!r} is not a base URL. One looks like http://localhost:8080/v1.")
