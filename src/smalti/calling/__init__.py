@@ -1,0 +1,13 @@
+"""How tools are offered to a model, and how its calls are read."""
+
+from smalti.calling.guided import Guided
+from smalti.calling.native import Native
+from smalti.calling.prompted import Prompted
+from smalti.calling.reader import read_reply
+from smalti.calling.strategy import Reply, Strategy
+from smalti.errors import UnreadableReply
+from smalti.messages import Calling
+
+__all__ = ["STRATEGIES", "Reply", "Strategy", "UnreadableReply", "read_reply"]
+
+STRATEGIES: dict[Calling, type[Strategy]] = {"guided": Guided, "native": Native, "prompted": Prompted}

@@ -1,0 +1,78 @@
+"""`guided`: a grammar holds each reply to the schemas, and a reply that the facts doubt is written again."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from smalti.calling.guided import prompt
+from smalti.calling.guided.grammar import write_grammar
+from smalti.calling.guided.review import Review
+from smalti.calling.live_text import LiveProse
+from smalti.calling.strategy import Emit, Reply, Strategy
+from smalti.events import ReplyDiscarded, TextDelta
+from smalti.messages import AssistantMessage
+from smalti.models.base import Complete, Completion, Request
+from smalti.tools import Facts, Tool
+
+MOST_RETRIES = 3
+
+
+class Guided(Strategy):
+    def __init__(self, tools: Mapping[str, Tool], instructions: str | None) -> None:
+        super().__init__(tools, instructions)
+        self._examples = prompt.example_turns(tools)
+
+    def write_system_prompt(self, instructions: str) -> str:
+        return prompt.system_prompt(instructions, self.tools) if self.tools else instructions
+
+    async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
+        if not self.tools:
+            return self.read(await complete(Request(facts.messages), LiveProse((), emit).add))
+        messages = prompt.conversation(facts, self._examples)
+        review = Review(facts)
+        doubted_answer = None
+        for retries_left in range(MOST_RETRIES, -1, -1):
+            # Only the grammar changes between tries, so the engine reads no token twice.
+            request = Request(messages, grammar=write_grammar(self.tools, review.allowed))
+            reply = self._read_marked(await complete(request, _LiveAnswer(review.held_characters, emit).add))
+            if doubted_answer and not review.is_worth_making(reply.message.tool_calls):
+                emit(
+                    ReplyDiscarded(reason="the answer needed no such call", raw=reply.raw, usage=reply.usage)
+                )
+                return doubted_answer
+            objection = review.object_to(reply.message) if retries_left and not reply.problem else None
+            if objection is None:
+                break
+            emit(ReplyDiscarded(reason=objection, raw=reply.raw, usage=reply.usage))
+            if not reply.message.tool_calls:
+                doubted_answer = Reply(reply.message, reply.raw, cut_off=reply.cut_off)
+        calls = review.sound_calls(reply.message.tool_calls)
+        return replace(reply, message=reply.message.model_copy(update={"tool_calls": calls}))
+
+    def _read_marked(self, completion: Completion) -> Reply:
+        text = completion.text.lstrip()
+        if text.startswith(prompt.ANSWER_MARK) and not completion.calls:  # it is text, whatever it holds
+            return Reply.of(
+                completion, AssistantMessage(content=text.removeprefix(prompt.ANSWER_MARK).strip())
+            )
+        return self.read(completion)
+
+
+class _LiveAnswer:
+    """Shows what follows the answer's mark, once it is too long to be doubted."""
+
+    def __init__(self, held_characters: int, emit: Emit) -> None:
+        self._held_characters = held_characters
+        self._emit = emit
+        self._waiting = ""
+        self._begun = False
+
+    def add(self, text: str) -> None:
+        self._waiting += text
+        if not self._begun:
+            before, mark, answer = self._waiting.partition(prompt.ANSWER_MARK)
+            if before.strip() or not mark or len(answer.strip()) <= self._held_characters:
+                return
+            self._begun, self._waiting = True, answer.lstrip()
+        if ready := self._waiting.rstrip():
+            self._waiting = self._waiting[len(ready) :]
+            self._emit(TextDelta(text=ready))

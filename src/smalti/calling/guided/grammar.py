@@ -1,0 +1,119 @@
+"""From the tools' schemas, and what a step allows, to a grammar in llama.cpp's GBNF."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from smalti.calling.guided.prompt import ANSWER_MARK
+from smalti.messages import to_json
+from smalti.tools import Tool
+from smalti.tools.grounding import Doubt
+from smalti.tools.schema import Schema, alternatives, required_first
+
+MOST_CALLS = 6
+
+_JSON_RULES = r"""
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+integer ::= "-"? ("0" | [1-9] [0-9]{0,30})
+number ::= integer ("." [0-9]{1,20})? ([eE] [-+]? [0-9]{1,2})?
+boolean ::= "true" | "false" | "True" | "False"
+null ::= "null" | "None"
+comma ::= "," " "?
+colon ::= ":" " "?
+array ::= "[" (any (comma any)*)? "]"
+object ::= "{" (string colon any (comma string colon any)*)? "}"
+any ::= string | number | boolean | null | array | object
+"""
+_JSON_TYPES = ("string", "integer", "number", "boolean", "null")
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """What the next reply may be."""
+
+    tools: Mapping[str, Mapping[str, Doubt]]
+    """Each tool that may be called, with those of its parameters that are held to a few choices."""
+    answer: bool = True
+    most_calls: int = MOST_CALLS
+
+
+def write_grammar(tools: Mapping[str, Tool], allowed: Allowed) -> str:
+    rules = _Rules()
+    calls = [rules.add(_call(tools[name], narrowed, rules)) for name, narrowed in allowed.tools.items()]
+    replies = [rf"{_literal(ANSWER_MARK)} [ \n]{{0,2}} [^ \n\x00] [^\x00]*"] if allowed.answer else []
+    if calls:
+        call = rules.add(" | ".join(calls))
+        replies.append(
+            rf'{call} ("\n" {call}){{0,{allowed.most_calls - 1}}}' if allowed.most_calls > 1 else call
+        )
+    return "\n".join([f"root ::= {' | '.join(replies)}", *rules.lines]) + _JSON_RULES
+
+
+class _Rules:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def add(self, body: str) -> str:
+        name = f"r{len(self.lines)}"
+        self.lines.append(f"{name} ::= {body}")
+        return name
+
+
+def _call(tool: Tool, narrowed: Mapping[str, Doubt], rules: _Rules) -> str:
+    members = {}
+    for name, schema in required_first(tool.parameters).items():
+        grounding = tool.groundings.get(name)
+        if name in narrowed:
+            value = _choices(narrowed[name], rules)
+        elif grounding and grounding.grammar:
+            value = rf'"\"" ({grounding.grammar}) "\""'
+        else:
+            value = _value(schema, rules)
+        members[name] = f"{_literal(f'{name}=')} {value}"
+    arguments = _members(members, [*tool.parameters["required"], *narrowed], rules)
+    return f'{_literal(f"{tool.name}(")} {arguments} ")"'
+
+
+def _members(members: Mapping[str, str], required: Iterable[str], rules: _Rules) -> str:
+    """Members in their order, with commas between those that are written. Built from the last one back."""
+    needed = set(required)
+    from_here = after_one = '""'
+    for name in reversed(list(members)):
+        member = rules.add(members[name])
+        from_here = rules.add(f"{member} {after_one}" + ("" if name in needed else f" | {from_here}"))
+        after_one = rules.add(f"(comma {member}){'' if name in needed else '?'} {after_one}")
+    return from_here
+
+
+def _choices(doubt: Doubt, rules: _Rules) -> str:
+    choice = rules.add(" | ".join(_literal(to_json(text)[1:-1]) for text in doubt.choices))
+    return rf'"\"" {choice} (" " {choice}){{0,5}} "\""' if doubt.several else rf'"\"" {choice} "\""'
+
+
+def _value(schema: Any, rules: _Rules) -> str:
+    return rules.add(" | ".join(_single_value(choice, rules) for choice in alternatives(schema)))
+
+
+def _single_value(schema: Schema, rules: _Rules) -> str:
+    """The shape only. Ranges and patterns are left to validation, whose errors say what is wrong."""
+    if values := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+        return " | ".join(_literal(to_json(value)) for value in values)
+    if schema.get("properties"):
+        members = {
+            name: f"{_literal(to_json(name))} colon {_value(member, rules)}"
+            for name, member in schema["properties"].items()
+        }
+        return f'"{{" {_members(members, schema.get("required", []), rules)} "}}"'
+    if fixed := schema.get("prefixItems"):
+        return f'"[" {" comma ".join(_value(item, rules) for item in fixed)} "]"'
+    if schema.get("type") == "array":
+        item = _value(schema.get("items"), rules)
+        return f'"[" ({item} (comma {item})*)? "]"'
+    if schema.get("type") == "object":
+        member = rules.add(f"string colon {_value(schema.get('additionalProperties'), rules)}")
+        return f'"{{" ({member} (comma {member})*)? "}}"'
+    return str(schema["type"]) if schema.get("type") in _JSON_TYPES else "any"
+
+
+def _literal(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,0 +1,115 @@
+"""What a guided model reads. The tools and the examples come first and never change, so they stay cached."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from smalti.calling.plain_chat import as_plain_chat
+from smalti.language import language_of
+from smalti.messages import (
+    AssistantMessage,
+    Message,
+    SkillResult,
+    ToolCall,
+    ToolMessage,
+    UserMessage,
+    to_json,
+)
+from smalti.tools import Example, Facts, Tool
+from smalti.tools.schema import Schema, alternatives, required_first
+
+ANSWER_MARK = "Answer:"
+
+_PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_REMINDERS = {"en": "Request: {}", "zh": "请求：{}\n（用中文回答）"}
+_WITHOUT_TOOLS = Example("Which planet is the largest?", [], "Jupiter.")
+
+
+def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
+    return "\n".join(
+        [
+            f"{instructions}\n\nTools:",
+            *map(_describe, tools.values()),
+            f'\nReply with tool calls, one on each line, or with "{ANSWER_MARK}" and your answer.',
+            "Use a tool whenever one fits, and never make up what it would give. If it fails, say why.",
+        ]
+    )
+
+
+def example_turns(tools: Mapping[str, Tool]) -> list[Message]:
+    examples = [
+        example
+        for tool in tools.values()
+        for example in tool.options.examples
+        if all(call.name in tools for step in example.steps for call in step)
+    ]
+    if examples:
+        examples.insert(len(examples) // 2, _WITHOUT_TOOLS)
+    return [turn for example in examples for turn in _turns(_acted_out(example), example.request)]
+
+
+def conversation(facts: Facts, examples: list[Message]) -> list[Message]:
+    system, *rest = _turns(list(facts.messages), facts.request)
+    return [system, *examples, *rest]
+
+
+def _turns(messages: list[Message], request: str) -> list[Message]:
+    # By the end of a result, a small model has lost sight of what was asked.
+    return as_plain_chat(messages, _write_reply, _REMINDERS[language_of(request)].format(request))
+
+
+def _write_reply(message: AssistantMessage) -> str:
+    calls = (
+        f"{call.name}({', '.join(f'{name}={to_json(value)}' for name, value in call.args.items())})"
+        for call in message.tool_calls
+    )
+    return "\n".join(calls) or f"{ANSWER_MARK} {message.content}"
+
+
+def _acted_out(example: Example) -> list[Message]:
+    messages: list[Message] = [UserMessage(content=example.request)]
+    for step in example.steps:
+        messages.append(
+            AssistantMessage(tool_calls=[ToolCall(name=call.name, args=call.args) for call in step])
+        )
+        for call in step:
+            result = SkillResult(skill_name=call.name, status="success", input=call.args)
+            messages.append(ToolMessage(tool_call_id="", result=result, view=call.result))
+    return [*messages, AssistantMessage(content=example.answer)]
+
+
+def _describe(tool: Tool) -> str:
+    properties = required_first(tool.parameters)
+    required = tool.parameters["required"]
+    parameters = [
+        f"{name}: {_type_of(schema)}" + ("" if name in required else f" = {to_json(schema.get('default'))}")
+        for name, schema in properties.items()
+    ]
+    # A worked example shows the parameters better than words do, and more words tempt a small model.
+    notes = (
+        []
+        if tool.options.examples
+        else [f"{n}: {s['description']}" for n, s in properties.items() if "description" in s]
+    )
+    return "\n  ".join([f"{tool.name}({', '.join(parameters)})", *filter(None, [tool.description]), *notes])
+
+
+def _type_of(schema: Any) -> str:
+    return " | ".join(map(_single_type, alternatives(schema)))
+
+
+def _single_type(schema: Schema) -> str:
+    if values := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+        return " | ".join(map(to_json, values))
+    if members := schema.get("properties"):
+        return (
+            "{" + ", ".join(f"{to_json(name)}: {_type_of(member)}" for name, member in members.items()) + "}"
+        )
+    if fixed := schema.get("prefixItems"):
+        return f"[{', '.join(map(_type_of, fixed))}]"
+    if schema.get("type") == "array":
+        return f"list[{_type_of(schema.get('items'))}]"
+    if spelling := {"date": '"YYYY-MM-DD"', "date-time": '"YYYY-MM-DDThh:mm:ss"'}.get(
+        schema.get("format", "")
+    ):
+        return spelling
+    return "dict" if schema.get("type") == "object" else _PYTHON_TYPES.get(schema.get("type", ""), "any")

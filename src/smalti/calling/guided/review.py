@@ -1,0 +1,119 @@
+"""Checks a guided reply against the facts, and narrows what the next try may be."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from smalti.calling.guided.grammar import Allowed
+from smalti.language import fold
+from smalti.messages import AssistantMessage, ToolCall
+from smalti.tools import Facts, Grounding
+from smalti.tools.grounding import Doubt
+
+LONGEST_DOUBTED_ANSWER = 200
+
+
+class Review:
+    """The checks of one step. A tool that changes things is never forced on the model."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._opening = self.allowed = self._what_is_owed()
+        self._answer_checks = [
+            (tool, grounding)
+            for tool, _, grounding in self._read_only_groundings()
+            if grounding.checks_answers(facts)
+        ]
+        self.held_characters = LONGEST_DOUBTED_ANSWER if self._answer_checks else 0
+        """How much of an answer to keep back, since it may yet be discarded."""
+
+    def object_to(self, message: AssistantMessage) -> str | None:
+        """Why the reply should be written again, if it should. `allowed` then holds the new limits."""
+        objection = (
+            self._to_call(message.tool_calls[0]) if message.tool_calls else self._to_answer(message.content)
+        )
+        if objection is None or objection[1] == self.allowed:
+            return None
+        reason, self.allowed = objection
+        return reason
+
+    def sound_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
+        """The calls before the first doubtful one, which probably needs an earlier one's result."""
+        sound = list(calls[:1])
+        for call in calls[1:]:
+            if not self._is_repeat(call, [*self._facts.calls, *sound]):
+                if self._doubt(call):
+                    break
+                sound.append(call)
+        return sound
+
+    def is_worth_making(self, calls: Sequence[ToolCall]) -> bool:
+        """Whether the call that was asked for in place of an answer rests on anything that is known."""
+        if not calls or self._is_repeat(calls[0], self._facts.calls):
+            return False
+        groundings = self._facts.tools[calls[0].name].groundings
+        return all(
+            kind.is_founded(str(calls[0].args.get(name, "")), self._facts)
+            for name, kind in groundings.items()
+        )
+
+    def _what_is_owed(self) -> Allowed:
+        everything = Allowed({name: {} for name in self._facts.tools})
+        owed = {
+            tool: {parameter: Doubt("the request names it", values)}
+            for tool, parameter, grounding in self._read_only_groundings()
+            if (values := grounding.owed(self._facts))
+        }
+        if not owed:
+            return everything
+        return Allowed(owed, answer=False) if self._facts.calls else replace(everything, answer=False)
+
+    def _to_call(self, call: ToolCall) -> tuple[str, Allowed] | None:
+        if self._is_repeat(call, self._facts.calls):
+            return "that call was already made", self._without(call.name)
+        if found := self._doubt(call):
+            parameter, doubt = found
+            if not doubt.choices:
+                return doubt.reason, self._without(call.name)
+            narrowed = {**self.allowed.tools.get(call.name, {}), parameter: doubt}
+            return doubt.reason, Allowed({call.name: narrowed}, answer=False, most_calls=1)
+        return None
+
+    def _to_answer(self, answer: str) -> tuple[str, Allowed] | None:
+        if len(answer) <= self.held_characters:
+            for tool, grounding in self._answer_checks:
+                if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
+                    return reason, Allowed({tool: {}}, answer=False, most_calls=1)
+        return None
+
+    def _without(self, name: str) -> Allowed:
+        tools = {other: narrowed for other, narrowed in self._opening.tools.items() if other != name}
+        can_read = any(self._facts.tools[other].options.read_only for other in tools)
+        self._opening = Allowed(tools, answer=self._opening.answer or not can_read)
+        return self._opening
+
+    def _doubt(self, call: ToolCall) -> tuple[str, Doubt] | None:
+        tool = self._facts.tools[call.name]
+        for parameter, grounding in tool.groundings.items():
+            value = call.args.get(parameter)
+            doubt = grounding.doubt(None if value is None else str(value), call.args, self._facts)
+            if doubt and not tool.options.read_only:  # a change is steered only to what the user named
+                named = [choice for choice in doubt.choices if fold(choice) in fold(self._facts.user_text)]
+                doubt = replace(doubt, choices=named) if named else None
+            if doubt:
+                return parameter, doubt
+        return None
+
+    def _is_repeat(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
+        """Whether the same call was made, with nothing changed since."""
+        tools = self._facts.tools
+        for other in [] if tools[call.name].options.repeatable else reversed(earlier):
+            if (other.name, other.args) == (call.name, call.args):
+                return True
+            if other.name in tools and not tools[other.name].options.read_only:
+                break
+        return False
+
+    def _read_only_groundings(self) -> Iterator[tuple[str, str, Grounding]]:
+        for tool in self._facts.tools.values():
+            for parameter, grounding in tool.groundings.items() if tool.options.read_only else ():
+                yield tool.name, parameter, grounding

@@ -1,0 +1,25 @@
+"""A conversation as plain user and assistant turns, which every chat template accepts."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage
+
+
+def as_plain_chat(
+    messages: Sequence[Message], write_reply: Callable[[AssistantMessage], str], reminder: str = ""
+) -> list[Message]:
+    """The results of each step become one user turn, which ends with the reminder."""
+    turns: list[Message] = []
+    for _, group in groupby(messages, key=lambda message: message.role):
+        results = []
+        for message in group:
+            if isinstance(message, ToolMessage):
+                results.append(f"Result of {message.name}:\n{message.view}")
+            elif isinstance(message, AssistantMessage):
+                turns.append(AssistantMessage(content=write_reply(message)))
+            else:
+                turns.append(message)
+        if results:
+            turns.append(UserMessage(content="\n\n".join([*results, reminder]).rstrip()))
+    return turns
