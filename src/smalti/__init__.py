@@ -1,0 +1,26 @@
+"""Smalti makes small local models dependable agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from smalti.agent import Agent, Extension, RunResult
+    from smalti.errors import SmaltiError
+    from smalti.tools import tool
+
+__all__ = ["Agent", "Extension", "RunResult", "SmaltiError", "tool"]
+
+_HOMES = {
+    "Agent": "agent",
+    "Extension": "agent",
+    "RunResult": "agent",
+    "SmaltiError": "errors",
+    "tool": "tools",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `smalti --help` and the engine process start quickly.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'smalti' has no attribute {name!r}")
+    return getattr(import_module(f"smalti.{_HOMES[name]}"), name)

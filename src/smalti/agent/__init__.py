@@ -1,0 +1,8 @@
+"""The agent: its loop, its journal, and the two points where it can be extended."""
+
+from smalti.agent.agent import Agent
+from smalti.agent.extension import Extension
+from smalti.agent.result import RunResult
+from smalti.agent.streaming import EventStream
+
+__all__ = ["Agent", "EventStream", "Extension", "RunResult"]

@@ -1,0 +1,219 @@
+"""The loop: ask the model, run its calls, record, repeat. It knows no tool and no model by name."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from itertools import groupby
+
+from smalti import events
+from smalti.agent.extension import Extension, wrap
+from smalti.agent.journal import Journal
+from smalti.agent.result import RunResult
+from smalti.calling import Reply, Strategy
+from smalti.errors import ContextOverflow, ModelError, StorageError, StreamBroken, ToolError, UnreadableReply
+from smalti.messages import AssistantMessage, Calling, SystemMessage, ToolCall, ToolMessage, UserMessage
+from smalti.models.base import Complete, Completion, Model, OnText, Request
+from smalti.tools import Facts, Workspace, execute, failed_call
+
+MOST_UNREADABLE_REPLIES = 3
+MOST_BROKEN_STREAMS = 3
+
+Listener = Callable[[events.Event], None]
+Ending = tuple[events.Status, str, str | None]
+"""A status, the answer, and the error."""
+
+_STATUS_OF_ERROR: dict[type[BaseException], events.Status] = {
+    ContextOverflow: "context_overflow",
+    ModelError: "model_error",
+    StorageError: "storage_error",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that stays the same from run to run."""
+
+    model: Model
+    calling: Calling
+    strategy: Strategy
+    workspace: Workspace
+    max_steps: int
+    extensions: Sequence[Extension]
+
+
+class Run:
+    def __init__(self, setup: Setup, journal: Journal, listener: Listener | None) -> None:
+        self._setup = setup
+        self._journal = journal
+        self._listener = listener
+        self._state = RunResult()
+        self._started = time.perf_counter()
+        self._shown: list[str] = []
+        """The text of the present reply that has been streamed."""
+
+    async def drive(self, prompt: str) -> RunResult:
+        self._begin(prompt)
+        try:
+            async with self._setup.model.connect() as complete:
+                ending = await self._take_steps(self._extended(complete))
+        except (ModelError, StorageError) as error:
+            ending = (
+                next(s for kind, s in _STATUS_OF_ERROR.items() if isinstance(error, kind)),
+                "",
+                str(error),
+            )
+        except asyncio.CancelledError:
+            self._end(("interrupted", "", "The run was stopped."))
+            raise
+        except Exception as error:
+            self._end(("internal_error", "", f"{type(error).__name__}: {error}"))
+            raise
+        self._end(ending)
+        return self._state
+
+    async def _take_steps(self, complete: Complete) -> Ending:
+        unreadable_in_a_row = 0
+        for _ in range(self._setup.max_steps):
+            started = time.perf_counter()
+            reply = await self._ask_model(complete)
+            message = reply.message
+            if reply.problem or not (message.content or message.tool_calls):
+                advice = self._reject(reply)
+                unreadable_in_a_row += 1
+                if unreadable_in_a_row == MOST_UNREADABLE_REPLIES:
+                    return (
+                        "unreadable_replies",
+                        "",
+                        f"The model gave no usable reply, and was last told: {advice}",
+                    )
+                continue
+            unreadable_in_a_row = 0
+            self._accept(reply, time.perf_counter() - started)
+            if message.tool_calls:
+                await self._run_calls(message.tool_calls)
+            elif reply.cut_off:
+                return "answer_cut_off", message.content, "The answer reached the limit on a reply's length."
+            else:
+                return "success", message.content, None
+        return (
+            "max_steps",
+            "",
+            f"There was no answer after {self._setup.max_steps} steps. Raise the step limit.",
+        )
+
+    async def _ask_model(self, complete: Complete) -> Reply:
+        broken_streams = 0
+        while True:
+            try:
+                return await self._setup.strategy.next_reply(self._facts(), complete, self._record)
+            except UnreadableReply as problem:  # the server's own parser gave up
+                return Reply(AssistantMessage(), problem=problem)
+            except StreamBroken as error:
+                self._record(events.ReplyDiscarded(reason=str(error)))
+                broken_streams += 1
+                if broken_streams == MOST_BROKEN_STREAMS:
+                    raise
+                await asyncio.sleep(0.25 * broken_streams)
+
+    def _accept(self, reply: Reply, seconds: float) -> None:
+        content, shown = reply.message.content, "".join(self._shown).strip()
+        if not reply.message.tool_calls:
+            if not content.startswith(shown):
+                self._record(events.ReplyDiscarded(reason="the text so far was not the answer"))
+                shown = ""
+            if rest := content[len("".join(self._shown).lstrip()) :]:
+                self._record(events.TextDelta(text=rest))
+        details = {
+            "raw": reply.raw,
+            "usage": reply.usage,
+            "cut_off": reply.cut_off,
+            "seconds": round(seconds, 3),
+        }
+        self._record(events.ModelReplied(message=reply.message, **details))
+
+    def _reject(self, reply: Reply) -> str:
+        """Tell the model what was wrong. Broken arguments stay out of the history, where servers refuse them."""
+        problem = reply.problem or UnreadableReply("Your reply was empty. Call a tool, or give the answer.")
+        self._record(events.ReplyDiscarded(reason=str(problem), raw=reply.raw, usage=reply.usage))
+        if problem.tool_name:
+            call = ToolCall(name=problem.tool_name)
+            self._record(events.MessageAdded(message=AssistantMessage(tool_calls=[call])))
+            self._record(events.MessageAdded(message=failed_call(call.id, call.name, {}, problem)))
+        else:
+            self._record(events.MessageAdded(message=UserMessage(content=str(problem))))
+        return str(problem)
+
+    async def _run_calls(self, calls: Sequence[ToolCall]) -> None:
+        facts = self._facts()
+        for batch in _batches(calls, facts):
+            tasks = [asyncio.create_task(self._run_call(call, facts)) for call in batch]
+            try:
+                await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    task.cancel()
+
+    async def _run_call(self, call: ToolCall, facts: Facts) -> None:
+        async def core(call: ToolCall) -> ToolMessage:
+            return await execute(call.id, call.name, call.args, facts)
+
+        self._record(events.ToolStarted(call=call))
+        try:
+            message = await wrap(core, [extension.around_tool for extension in self._setup.extensions])(call)
+        except ToolError as error:
+            message = failed_call(call.id, call.name, call.args, error)
+        self._record(events.ToolFinished(message=message.model_copy(update={"tool_call_id": call.id})))
+
+    def _extended(self, complete: Complete) -> Complete:
+        async def extended(request: Request, on_text: OnText) -> Completion:
+            layers = [extension.around_model for extension in self._setup.extensions]
+            return await wrap(lambda changed: complete(changed, on_text), layers)(request)
+
+        return extended
+
+    def _facts(self) -> Facts:
+        return Facts(self._setup.workspace, self._setup.strategy.tools, tuple(self._state.messages))
+
+    def _begin(self, prompt: str) -> None:
+        setup = self._setup
+        started = events.RunStarted(
+            run_id=self._journal.run_id,
+            started_at=datetime.now(timezone.utc),
+            model=setup.model.name,
+            live=setup.model.live,
+            calling=setup.calling,
+            workspace=str(setup.workspace.root),
+            tools=list(setup.strategy.tools),
+            max_steps=setup.max_steps,
+            messages=[SystemMessage(content=setup.strategy.system_prompt), UserMessage(content=prompt)],
+        )
+        self._record(started)
+
+    def _end(self, ending: Ending) -> None:
+        status, answer, error = ending
+        seconds = round(time.perf_counter() - self._started, 3)
+        try:
+            self._record(events.RunEnded(status=status, answer=answer, error=error, seconds=seconds))
+        except StorageError as failure:
+            self._record(
+                events.RunEnded(status="storage_error", answer=answer, error=str(failure), seconds=seconds)
+            )
+
+    def _record(self, event: events.Event) -> None:
+        """The journal comes first: nothing takes effect that it does not hold."""
+        if isinstance(event, events.TextDelta):
+            self._shown.append(event.text)
+        else:
+            self._shown.clear()
+            self._journal.append(event)
+            self._state.apply(event)
+        if self._listener:
+            self._listener(event)
+
+
+def _batches(calls: Sequence[ToolCall], facts: Facts) -> Iterator[list[ToolCall]]:
+    """Neighbouring read-only calls run together. A call that changes things runs alone, in its turn."""
+    for read_only, group in groupby(calls, key=lambda call: facts.tools[call.name].options.read_only):
+        yield from [list(group)] if read_only else ([call] for call in group)

@@ -1,0 +1,42 @@
+"""A run's events, as they happen."""
+
+import asyncio
+import queue
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from typing import Any
+
+from smalti.agent.loop import Listener
+from smalti.agent.result import RunResult
+from smalti.concurrency import in_background
+from smalti.events import Event
+
+
+class EventStream:
+    """Iterate with `for` or `async for`. That starts the run, and leaving early stops it."""
+
+    def __init__(self, start: Callable[[Listener], Coroutine[Any, Any, RunResult]]) -> None:
+        self._start = start
+        self.result = RunResult()
+        """The run as far as it has been iterated."""
+
+    def __iter__(self) -> Iterator[Event]:
+        waiting: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+        with in_background(self._start(waiting.put)) as outcome:
+            outcome.add_done_callback(lambda _: waiting.put(None))
+            while event := waiting.get():
+                self.result.apply(event)
+                yield event
+            outcome.result()
+
+    async def __aiter__(self) -> AsyncIterator[Event]:
+        waiting: asyncio.Queue[Event | None] = asyncio.Queue()
+        task = asyncio.create_task(self._start(waiting.put_nowait))
+        task.add_done_callback(lambda _: waiting.put_nowait(None))
+        try:
+            while event := await waiting.get():
+                self.result.apply(event)
+                yield event
+            task.result()
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
