@@ -1,0 +1,3 @@
+from smalti.cli import main
+
+main()

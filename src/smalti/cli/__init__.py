@@ -1,0 +1,54 @@
+"""The `smalti` command. Each subcommand imports the library only when it runs, so `--help` is quick."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from smalti.cli import evaluate, models, run, runs, tool
+from smalti.cli.failures import reporting_errors
+
+app = typer.Typer(
+    help="Makes small local models dependable agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run.run)
+app.command("tool")(tool.tool)
+app.command("runs")(runs.runs)
+app.command("eval")(evaluate.evaluate)
+app.add_typer(models.app, name="models")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"smalti {version('smalti')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    from smalti.cli.terminal import show_library_notices
+
+    show_library_notices()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(
+                errors="backslashreplace"
+            )  # a terminal that lacks a character must not lose the answer
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with reporting_errors():
+        app(prog_name="smalti")

@@ -1,0 +1,100 @@
+"""`smalti run`"""
+
+import contextlib
+import os
+import select
+import stat
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from smalti.cli import options
+from smalti.cli.failures import FAILED, INTERRUPTED
+from smalti.errors import SmaltiError, StorageError, ToolError, UsageError
+
+_PIPE_WAIT_SECONDS = 3
+
+
+def run(
+    prompt: Annotated[
+        list[str] | None, typer.Argument(metavar="PROMPT", help="Piped text is added to it.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", "-m", metavar="MODEL", help=options.MODEL_HELP)
+    ] = None,
+    base_url: options.BaseUrl = None,
+    workspace: options.WorkspaceFolder = Path(),
+    toolset: options.Toolset = "default",
+    functions: options.Functions = None,
+    calling: Annotated[options.CallingChoice | None, typer.Option(help="How the model calls tools.")] = None,
+    max_steps: options.MaxSteps = 20,
+    no_memory: Annotated[
+        bool, typer.Option("--no-memory", help="Use no notes from other runs. None are kept yet.")
+    ] = False,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a request, using tools on your files.
+
+    Example: smalti run "What is the highest price in stock.csv?"
+    """
+    from smalti.agent.agent import Agent, check_prompt
+    from smalti.cli.display import Display
+    from smalti.cli.terminal import print_json
+    from smalti.models import choose_model
+    from smalti.tools import Workspace
+
+    request = _with_piped_text(" ".join(prompt or ()))
+    check_prompt(request)
+    folder = Workspace(workspace)
+    display = Display(None if as_json else sys.stdout)
+    result = display.result
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # what the user's functions print is not the answer
+            tools = options.chosen_tools(toolset, functions)
+            chosen = choose_model(model, base_url)
+            agent = Agent(
+                chosen, tools, max_steps=max_steps, workspace=folder, calling=calling and calling.value
+            )
+            agent.run(request, on_event=display.show)
+    except UsageError:
+        raise
+    except SmaltiError as error:
+        result.status = "storage_error" if isinstance(error, StorageError) else "not_started"
+        result.error, result.model = str(error), model or ""
+    except KeyboardInterrupt:
+        result.status, result.error = "interrupted", "The run was stopped."
+    if as_json:
+        print_json(result.to_dict())
+    display.show_ending()
+    if result.status != "success":
+        raise typer.Exit(INTERRUPTED if result.status == "interrupted" else FAILED)
+
+
+def _with_piped_text(prompt: str) -> str:
+    from smalti.agent.agent import MAX_PROMPT_CHARS
+    from smalti.files.text import open_bytes_as_text
+
+    if sys.stdin is None or sys.stdin.isatty() or (prompt and _is_silent_pipe()):
+        return prompt
+    data = sys.stdin.buffer.read(4 * MAX_PROMPT_CHARS + 4)
+    try:
+        piped = open_bytes_as_text(data, "The piped input").read() if data else ""
+    except ToolError as error:
+        raise UsageError(str(error)) from error
+    return f"{prompt}\n\n{piped.strip()}".strip()
+
+
+def _is_silent_pipe() -> bool:
+    """Schedulers and editors often leave stdin open with nothing to say, and reading it would never end."""
+    from smalti.cli.terminal import note
+
+    if sys.platform == "win32" or select.select([sys.stdin], [], [], 0.2)[0]:
+        return False
+    if not stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
+        return True
+    if not select.select([sys.stdin], [], [], _PIPE_WAIT_SECONDS)[0]:
+        note("Waiting for the piped text. If there is none, add </dev/null to the command.")
+    return False

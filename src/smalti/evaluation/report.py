@@ -1,0 +1,43 @@
+"""Outcomes, added up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from smalti.evaluation.runner import Contender, Outcome
+from smalti.messages import Usage
+
+GROUPINGS = ("kind", "level", "language")
+
+
+def summarise(contenders: Sequence[Contender], outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    """The report that `smalti eval --json` prints."""
+    return {
+        "results": [
+            _summary(contender, [outcome for outcome in outcomes if outcome.contender == number])
+            for number, contender in enumerate(contenders)
+        ]
+    }
+
+
+def _summary(contender: Contender, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    return {
+        "model": contender.model.name,
+        "live": contender.model.live,
+        "calling": contender.calling,
+        **_score(outcomes),
+        **{f"by_{grouping}": _scores_by(grouping, outcomes) for grouping in GROUPINGS},
+        "seconds": round(sum(outcome.seconds for outcome in outcomes), 1),
+        "usage": sum((outcome.usage for outcome in outcomes), Usage()).model_dump(),
+        "tasks": [outcome.model_dump(exclude={"contender"}) for outcome in outcomes],
+    }
+
+
+def _scores_by(grouping: str, outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault(getattr(outcome, grouping), []).append(outcome)
+    return {name: _score(members) for name, members in groups.items()}
+
+
+def _score(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    return {"solved": sum(outcome.solved for outcome in outcomes), "total": len(outcomes)}

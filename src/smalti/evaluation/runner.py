@@ -1,0 +1,135 @@
+"""Runs each task in a fresh copy of the workspace, and keeps each outcome so that the work can go on later."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from smalti import settings
+from smalti.agent import Agent
+from smalti.errors import ModelError, SmaltiError, StorageError
+from smalti.evaluation.tasks import Task
+from smalti.messages import Calling, Record, Usage, to_json
+from smalti.models import Model
+from smalti.tools import Tool, Workspace
+
+
+@dataclass(frozen=True)
+class Contender:
+    model: Model
+    calling: Calling
+
+
+class Outcome(Record):
+    contender: int
+    task: str
+    kind: str
+    level: str
+    language: str
+    solved: bool
+    status: str
+    answer: str
+    tool_calls: int
+    seconds: float
+    usage: Usage
+    run_id: str
+
+
+@dataclass
+class Evaluation:
+    tasks: Sequence[Task]
+    contenders: Sequence[Contender]
+    tools: Sequence[Callable[..., Any]]
+    workspace: Workspace | None = None
+    max_steps: int = 20
+
+    def run(self, *, fresh: bool = False) -> Iterator[Outcome]:
+        """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest."""
+        with self._progress_file() as progress:
+            earlier = [] if fresh else _read_outcomes(progress)
+            progress.write_bytes(b"".join(map(_line, earlier)))
+            yield from earlier
+            done = {(outcome.contender, outcome.task) for outcome in earlier}
+            for number in range(len(self.contenders)):
+                for task in (task for task in self.tasks if (number, task.id) not in done):
+                    outcome = self._run_task(number, task)
+                    with progress.open("ab") as file:
+                        file.write(_line(outcome))
+                    yield outcome
+            progress.unlink()
+
+    def _run_task(self, number: int, task: Task) -> Outcome:
+        contender = self.contenders[number]
+        with tempfile.TemporaryDirectory(prefix="smalti-eval-") as folder:
+            copy = Path(folder, self.workspace.root.name if self.workspace else "workspace")
+            if self.workspace:
+                shutil.copytree(self.workspace.root, copy, symlinks=True)
+            copy.mkdir(exist_ok=True)
+            agent = Agent(
+                contender.model,
+                self.tools,
+                max_steps=self.max_steps,
+                workspace=copy,
+                calling=contender.calling,
+            )
+            result = agent.run(task.prompt)
+            if result.status in ("model_error", "storage_error"):  # it says nothing about the task
+                raise ModelError(f"{result.error} The same command will go on from {task.id}.")
+            solved = task.expect.is_met(result, copy)
+        return Outcome(
+            contender=number,
+            task=task.id,
+            kind=task.kind,
+            level=task.level,
+            language=task.language,
+            solved=solved,
+            status=result.status,
+            answer=result.answer,
+            tool_calls=len(result.tool_calls),
+            seconds=result.seconds,
+            usage=result.usage,
+            run_id=result.run_id,
+        )
+
+    @contextmanager
+    def _progress_file(self) -> Iterator[Path]:
+        path = settings.home() / "evaluations" / f"{self._fingerprint()}.jsonl"
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock"), timeout=0):
+                yield path
+        except Timeout:
+            raise SmaltiError("The same evaluation is already running. Wait for it, or stop it.") from None
+        except OSError as error:
+            raise StorageError.writing(error.filename or path, error) from error
+
+    def _fingerprint(self) -> str:
+        """Of all that an outcome depends on, so that outcomes of different evaluations never mix."""
+        tasks = [task.model_dump(mode="json") for task in self.tasks]
+        contenders = [(contender.model.identity, contender.calling) for contender in self.contenders]
+        tools = [Tool(function).schema for function in self.tools]
+        paths = self.workspace.walk() if self.workspace else ()
+        files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+        return hashlib.sha256(
+            to_json([tasks, contenders, tools, files, self.max_steps]).encode()
+        ).hexdigest()[:16]
+
+
+def _line(outcome: Outcome) -> bytes:
+    return f"{to_json(outcome.model_dump())}\n".encode()
+
+
+def _read_outcomes(path: Path) -> list[Outcome]:
+    outcomes = []
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        try:
+            outcomes.append(Outcome.model_validate_json(line))
+        except ValueError:
+            continue  # torn by a crash, so its task runs again
+    return outcomes
