@@ -1,4 +1,4 @@
-"""Every error that Smalti raises on purpose. Each message names the cause and, where there is one, the fix."""
+"""Every error that Smalti raises on purpose. Each message names the cause, and the fix if there is one."""
 
 import errno
 

@@ -12,9 +12,9 @@ _RUN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 _FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
-        """a about all an and any are as at be been but by can could did do does for from had has have how i if
-        in into is it its me my of on or our please s should so t than that the their them then there these
-        they this to us was we were what when where which who why will with would you your
+        """a about all an and any are as at be been but by can could did do does for from had has have how
+        i if in into is it its me my of on or our please s should so t than that the their them then there
+        these they this to us was we were what when where which who why will with would you your
         的 了 吗 呢 吧 啊 是 在 和 我 你 请 什么 怎么 多少 哪儿 哪里 哪个 一下 我的 我们""",
     )
 )

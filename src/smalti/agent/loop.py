@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from itertools import groupby
+from typing import NamedTuple
 
 from smalti import events
 from smalti.agent.extension import Extension, wrap
@@ -21,8 +22,6 @@ MOST_UNREADABLE_REPLIES = 3
 MOST_BROKEN_STREAMS = 3
 
 Listener = Callable[[events.Event], None]
-Ending = tuple[events.Status, str, str | None]
-"""A status, the answer, and the error."""
 
 _STATUS_OF_ERROR: dict[type[BaseException], events.Status] = {
     ContextOverflow: "context_overflow",
@@ -43,6 +42,12 @@ class Setup:
     extensions: Sequence[Extension]
 
 
+class Ending(NamedTuple):
+    status: events.Status
+    answer: str = ""
+    error: str | None = None
+
+
 class Run:
     def __init__(self, setup: Setup, journal: Journal, listener: Listener | None) -> None:
         self._setup = setup
@@ -59,16 +64,13 @@ class Run:
             async with self._setup.model.connect() as complete:
                 ending = await self._take_steps(self._extended(complete))
         except (ModelError, StorageError) as error:
-            ending = (
-                next(s for kind, s in _STATUS_OF_ERROR.items() if isinstance(error, kind)),
-                "",
-                str(error),
-            )
+            status = next(status for kind, status in _STATUS_OF_ERROR.items() if isinstance(error, kind))
+            ending = Ending(status, error=str(error))
         except asyncio.CancelledError:
-            self._end(("interrupted", "", "The run was stopped."))
+            self._end(Ending("interrupted", error="The run was stopped."))
             raise
         except Exception as error:
-            self._end(("internal_error", "", f"{type(error).__name__}: {error}"))
+            self._end(Ending("internal_error", error=f"{type(error).__name__}: {error}"))
             raise
         self._end(ending)
         return self._state
@@ -83,25 +85,17 @@ class Run:
                 advice = self._reject(reply)
                 unreadable_in_a_row += 1
                 if unreadable_in_a_row == MOST_UNREADABLE_REPLIES:
-                    return (
-                        "unreadable_replies",
-                        "",
-                        f"The model gave no usable reply, and was last told: {advice}",
-                    )
+                    return Ending("unreadable_replies", error=f"No reply was usable. The last: {advice}")
                 continue
             unreadable_in_a_row = 0
-            self._accept(reply, time.perf_counter() - started)
+            self._accept(reply, round(time.perf_counter() - started, 3))
             if message.tool_calls:
                 await self._run_calls(message.tool_calls)
             elif reply.cut_off:
-                return "answer_cut_off", message.content, "The answer reached the limit on a reply's length."
+                return Ending("answer_cut_off", message.content, "The answer reached the length limit.")
             else:
-                return "success", message.content, None
-        return (
-            "max_steps",
-            "",
-            f"There was no answer after {self._setup.max_steps} steps. Raise the step limit.",
-        )
+                return Ending("success", message.content)
+        return Ending("max_steps", error=f"No answer after {self._setup.max_steps} steps. Raise the limit.")
 
     async def _ask_model(self, complete: Complete) -> Reply:
         broken_streams = 0
@@ -122,19 +116,15 @@ class Run:
         if not reply.message.tool_calls:
             if not content.startswith(shown):
                 self._record(events.ReplyDiscarded(reason="the text so far was not the answer"))
-                shown = ""
             if rest := content[len("".join(self._shown).lstrip()) :]:
                 self._record(events.TextDelta(text=rest))
-        details = {
-            "raw": reply.raw,
-            "usage": reply.usage,
-            "cut_off": reply.cut_off,
-            "seconds": round(seconds, 3),
-        }
-        self._record(events.ModelReplied(message=reply.message, **details))
+        replied = events.ModelReplied(
+            message=reply.message, raw=reply.raw, usage=reply.usage, cut_off=reply.cut_off, seconds=seconds
+        )
+        self._record(replied)
 
     def _reject(self, reply: Reply) -> str:
-        """Tell the model what was wrong. Broken arguments stay out of the history, where servers refuse them."""
+        """Tell the model what was wrong. Broken arguments stay out of the history: servers refuse them."""
         problem = reply.problem or UnreadableReply("Your reply was empty. Call a tool, or give the answer.")
         self._record(events.ReplyDiscarded(reason=str(problem), raw=reply.raw, usage=reply.usage))
         if problem.tool_name:
@@ -216,4 +206,5 @@ class Run:
 def _batches(calls: Sequence[ToolCall], facts: Facts) -> Iterator[list[ToolCall]]:
     """Neighbouring read-only calls run together. A call that changes things runs alone, in its turn."""
     for read_only, group in groupby(calls, key=lambda call: facts.tools[call.name].options.read_only):
-        yield from [list(group)] if read_only else ([call] for call in group)
+        neighbours = list(group)
+        yield from [neighbours] if read_only else ([call] for call in neighbours)

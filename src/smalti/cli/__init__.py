@@ -46,9 +46,8 @@ def _before_any_command(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(
-                errors="backslashreplace"
-            )  # a terminal that lacks a character must not lose the answer
+            # A terminal that lacks a character must not lose the answer.
+            reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
         app(prog_name="smalti")

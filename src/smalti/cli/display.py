@@ -54,7 +54,8 @@ class Display:
         self._end_text()
         result, usage = self.result, self.result.usage
         if result.status == "success":
-            tokens = f"{usage.prompt_tokens} tokens in ({usage.cached_tokens} cached), {usage.completion_tokens} out"
+            read = usage.prompt_tokens - usage.cached_tokens
+            tokens = f"{read} tokens read, {usage.cached_tokens} cached, {usage.completion_tokens} written"
             note(f"{result.model} · {result.seconds:.1f} s · {tokens} · run {result.run_id}")
         else:
             note(

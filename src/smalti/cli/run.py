@@ -56,7 +56,11 @@ def run(
             tools = options.chosen_tools(toolset, functions)
             chosen = choose_model(model, base_url)
             agent = Agent(
-                chosen, tools, max_steps=max_steps, workspace=folder, calling=calling and calling.value
+                chosen,
+                tools,
+                max_steps=max_steps,
+                workspace=folder,
+                calling=calling.value if calling else None,
             )
             agent.run(request, on_event=display.show)
     except UsageError:

@@ -1,4 +1,4 @@
-"""Runs each task in a fresh copy of the workspace, and keeps each outcome so that the work can go on later."""
+"""Runs each task in a fresh copy of the workspace, and keeps each outcome in case of an interruption."""
 
 import hashlib
 import shutil

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from smalti.errors import InvalidArgument
@@ -143,7 +143,7 @@ def _find_header(rows: list[Row]) -> int:
     wide = [i for i in filled if len(rows[i]) >= width and sum(map(bool, rows[i])) * 2 >= width] or filled
     starts_of_numbers = [
         above
-        for above, below in zip(wide[:20], wide[1:], strict=False)
+        for above, below in pairwise(wide[:21])
         if not _has_numbers(rows[above]) and _has_numbers(rows[below])
     ]
     first = wide[0] if wide else 0

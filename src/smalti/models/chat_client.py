@@ -83,7 +83,7 @@ class ChatClient:
             cause = str(error) or type(error).__name__
             if not reply.completion.text and not reply.finished:
                 raise Unavailable(
-                    f"Cannot reach {self._server} ({cause}). Check that it is running and that the URL is right."
+                    f"Cannot reach {self._server} ({cause}). Check the URL, and that the server is running."
                 ) from error
         except Unavailable as error:
             if not reply.completion.text:

@@ -31,7 +31,7 @@ def convert(folder: Path, target: Path, quantisation: Quantisation) -> None:
         _add_shape(writer, config)
         _add_vocabulary(writer, tokenizer, config["vocab_size"])
         gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
-        _add_weights(writer, folder, config, _TYPE[quantisation])
+        _add_weights(writer, folder, config, gguf.GGMLQuantizationType[quantisation])
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise ModelError(
             f"Cannot convert the model in {folder} ({type(error).__name__}: {error}). "

@@ -1,7 +1,6 @@
 """Brings a catalogue model from the hub, and converts safetensors to the engine's format."""
 
 import hashlib
-import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,8 +11,6 @@ from filelock import FileLock
 
 from smalti.errors import ModelError, StorageError
 from smalti.models.catalogue import Entry, models_folder
-
-log = logging.getLogger(__name__)
 
 _SAFETENSORS_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
 

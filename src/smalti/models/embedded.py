@@ -71,7 +71,7 @@ def _check_gguf(path: Path) -> None:
 
 
 def _as_plain_text(message: Message) -> Message:
-    """The engine reads `<|im_end|>` in a file as the end of a turn, unless a zero-width space breaks it up."""
+    """The engine reads `<|im_end|>` in a file as the end of a turn, unless a zero-width space splits it."""
     if isinstance(message, ToolMessage):
         return message.model_copy(update={"view": _CONTROL_TOKEN.sub("<\u200b", message.view)})
     if isinstance(message, UserMessage):

@@ -24,6 +24,7 @@ from smalti.errors import ModelError, StorageError, UsageError
 
 log = logging.getLogger(__name__)
 
+_LOG_NAME = "engine.log"
 _DEFAULTS = {"THREADS": 0, "CONTEXT": 8192, "IDLE_SECONDS": 900}
 
 
@@ -39,7 +40,7 @@ class Engine:
 
     @property
     def log(self) -> Path:
-        return Path(self.folder, "engine.log")
+        return Path(self.folder, _LOG_NAME)
 
     def announce(self) -> None:
         """Publish the address. Only the user can read the key."""
@@ -111,17 +112,10 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
     limits = [str(_whole_number_setting(setting)) for setting in _DEFAULTS]
     log.info("Loading %s", name)
     record_path(folder).unlink(missing_ok=True)
-    with (folder / "engine.log").open("wb") as engine_log:
+    log_path = folder / _LOG_NAME
+    with log_path.open("wb") as engine_log:
         process = subprocess.Popen(
-            [
-                sys.executable,
-                "-m",
-                "smalti.models.engine_process",
-                str(folder),
-                str(model_path),
-                name,
-                *limits,
-            ],
+            [sys.executable, "-m", "smalti.models.engine_process", folder, model_path, name, *limits],
             stdin=subprocess.DEVNULL,
             stdout=engine_log,
             stderr=engine_log,
@@ -134,8 +128,8 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
     while not (engine := _ready_engine(folder)):
         if process.returncode is not None:
             raise ModelError(
-                f"The engine could not load {model_path}: {_first_error(folder / 'engine.log', process.returncode)}"
-                f". If the file is corrupt or incomplete, download it again. The log is {folder / 'engine.log'}."
+                f"The engine could not load {model_path}: {_first_error(log_path, process.returncode)}. "
+                f"If the file is corrupt or incomplete, download it again. The log is {log_path}."
             )
         time.sleep(0.02)
     return engine

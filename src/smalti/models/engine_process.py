@@ -33,9 +33,7 @@ def _parameters(model_path: str, key: str, threads: int, window: int) -> Any:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.n_ctx = window
     params.n_parallel = 1  # other requests wait in the server's queue
-    params.cache_ram_mib = (
-        1024  # for prompts that are not in use; the default of 8 GiB is too much for a laptop
-    )
+    params.cache_ram_mib = 1024  # for prompts not in use; the default, 8 GiB, is too much for a laptop
     params.checkpoint_min_step = 256  # a hybrid model can reuse a prompt only up to a checkpoint
     if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
         params.n_batch = params.n_ubatch = 128  # a cancelled request is noticed only between batches

@@ -11,7 +11,7 @@ from smalti.tools import ExistingFile, Workspace, tool
 
 def _view(output: dict[str, Any], request: str) -> str:
     if output["truncated"]:
-        return f"{output['content']}\n[Cut off after {output['num_chars']} characters. Raise max_chars, or search.]"
+        return f"{output['content']}\n[Cut off here. Raise max_chars over {output['num_chars']}, or search.]"
     return output["content"].strip() or "[The file is empty.]"
 
 

@@ -93,7 +93,7 @@ class Tool:
         try:
             self.signature = inspect.signature(function)
             self.hints = get_type_hints(
-                declared if inspect.isroutine(declared) else declared.__call__, include_extras=True
+                declared if inspect.isroutine(declared) else type(declared).__call__, include_extras=True
             )
             named = [
                 parameter

@@ -26,7 +26,7 @@ _CODES: dict[type[BaseException], str] = {
 
 
 async def execute(call_id: str, name: str, args: Any, facts: Facts) -> ToolMessage:
-    """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or one as a JSON string."""
+    """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or its JSON text."""
     started = time.perf_counter()
     repairs = ["trimmed the tool's name"] if name != name.strip() else []
     name = name.strip()
@@ -63,7 +63,7 @@ def _validate(tool: Tool, args: dict[str, Any]) -> dict[str, Any]:
     properties = tool.parameters["properties"]
     problems = [f"there is no parameter {name!r}" for name in args if name not in properties]
     try:
-        # Strict, because repair has made every safe conversion. As JSON, so that text may be a date or a path.
+        # Strict, because repair has made every safe conversion. As JSON, so that text may be a date.
         validated = tool.validator.model_validate_json(to_json(args), strict=True)
     except ValidationError as error:
         problems += [f"{'.'.join(map(str, entry['loc']))}: {entry['msg']}" for entry in error.errors()[:5]]

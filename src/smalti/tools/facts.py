@@ -95,7 +95,7 @@ class Facts:
         return found
 
     def _file_ending(self, line: str, has_folder: bool) -> str | None:
-        """The file whose path ends the line. Paths hold spaces and Chinese has none, so any start is tried."""
+        """The file whose path ends the line. Any start is tried: paths hold spaces, and Chinese has none."""
         starts = [i for i in range(len(line)) if i == 0 or not re.match(r"[A-Za-z0-9_./\\-]", line[i - 1])]
         for start in starts:
             if (not has_folder or re.search(r"[/\\]", line[start:])) and self.workspace.has_file(

@@ -31,7 +31,8 @@ def load_functions(path: Path) -> list[Callable[..., Any]]:
         ]
         where = f" on line {lines[-1]}" if lines else ""
         raise SmaltiError(
-            f"Cannot import {path}: {type(error).__name__}{where}: {error}. Fix the file, or install what it needs."
+            f"Cannot import {path}: {type(error).__name__}{where}: {error}. "
+            "Fix the file, or install what it needs."
         ) from error
     defined = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == name]
     names = getattr(module, "__all__", [key for key in defined if not key.startswith("_")])

@@ -34,6 +34,11 @@ def alternatives(schema: Any) -> list[Schema]:
     return [schema | {"type": kind} for kind in kinds] if isinstance(kinds, list) else [schema]
 
 
+def fixed_values(schema: Schema) -> list[Any]:
+    """The only values that the schema allows, where it lists them."""
+    return [schema["const"]] if "const" in schema else list(schema.get("enum", []))
+
+
 def required_first(parameters: Schema) -> dict[str, Schema]:
     return dict(
         sorted(parameters["properties"].items(), key=lambda item: item[0] not in parameters["required"])

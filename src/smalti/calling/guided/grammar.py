@@ -8,7 +8,7 @@ from smalti.calling.guided.prompt import ANSWER_MARK
 from smalti.messages import to_json
 from smalti.tools import Tool
 from smalti.tools.grounding import Doubt
-from smalti.tools.schema import Schema, alternatives, required_first
+from smalti.tools.schema import Schema, alternatives, fixed_values, required_first
 
 MOST_CALLS = 6
 
@@ -96,7 +96,7 @@ def _value(schema: Any, rules: _Rules) -> str:
 
 def _single_value(schema: Schema, rules: _Rules) -> str:
     """The shape only. Ranges and patterns are left to validation, whose errors say what is wrong."""
-    if values := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+    if values := fixed_values(schema):
         return " | ".join(_literal(to_json(value)) for value in values)
     if schema.get("properties"):
         members = {

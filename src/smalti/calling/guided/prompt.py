@@ -15,7 +15,7 @@ from smalti.messages import (
     to_json,
 )
 from smalti.tools import Example, Facts, Tool
-from smalti.tools.schema import Schema, alternatives, required_first
+from smalti.tools.schema import Schema, alternatives, fixed_values, required_first
 
 ANSWER_MARK = "Answer:"
 
@@ -98,7 +98,7 @@ def _type_of(schema: Any) -> str:
 
 
 def _single_type(schema: Schema) -> str:
-    if values := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+    if values := fixed_values(schema):
         return " | ".join(map(to_json, values))
     if members := schema.get("properties"):
         return (

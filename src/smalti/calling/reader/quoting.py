@@ -10,13 +10,15 @@ _PROSE = re.compile(
     rf"""[ \t]*(?:[.,;:!?)'"”’，。、；：）…]|[{HAN}])|[ \t]+[A-Za-z]+(?![\w.-]*\s*[(\[{{]|\w|\s*<arg)"""
 )
 _INTRODUCES_EXAMPLE = re.compile(
-    r"\b(?:(?:for|an|this|one) example|example(?: call| of|:)|e\.g\.|for instance|looks? (?:something )?like|such as"
-    r"|would (?:be|send|write|call|use|reply|emit)|you (?:can|could|would|might)|(?:the|this) (?:format|syntax|shape))"
+    r"\b(?:(?:for|an|this|one) example|example(?: call| of|:)|e\.g\.|for instance"
+    r"|looks? (?:something )?like|such as|would (?:be|send|write|call|use|reply|emit)"
+    r"|you (?:can|could|would|might)|(?:the|this) (?:format|syntax|shape))"
     r"|例如|比如|示例|举例|例子|像这样|格式[是为如]|你可以",
     re.IGNORECASE,
 )
 _DISOWNS = re.compile(
-    r"\b(?:only|just|merely) an? (?:example|illustration|sample)|\b(?:not|n't) (?:actually )?(?:run|call|execut|sen[dt])"
+    r"\b(?:only|just|merely) an? (?:example|illustration|sample)"
+    r"|\b(?:not|n't) (?:actually )?(?:run|call|execut|sen[dt])"
     r"|[只仅]是.{0,6}(?:示例|例子)|仅供参考",
     re.IGNORECASE,
 )
@@ -33,7 +35,7 @@ def is_in_quotes(text: str, start: int, end: int) -> bool:
 
 
 def is_example(text: str, start: int, end: int, prose_start: int) -> bool:
-    """Whether the prose around `text[start:end]` offers it as an example. That prose begins at `prose_start`."""
+    """Whether the prose around `text[start:end]`, from `prose_start` on, offers it as an example."""
     before, after = text[max(start - _NEARBY, prose_start) : start], text[end : end + _NEARBY]
     line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
     if re.search(r"\w", line_before) and re.match(r"[\s,，)]*\w", line_after):

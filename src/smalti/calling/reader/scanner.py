@@ -133,7 +133,7 @@ class Scanner:
             self._position = len(self._text)
 
     def _read_fence(self, opener: re.Match[str]) -> None:
-        """A fenced block is text, unless it holds calls and nothing else, and is not offered as an example."""
+        """A fenced block is text, unless it holds only calls and is not offered as an example."""
         text, start = self._text, opener.start()
         if self._in_fence or self._open_reasoning:
             return

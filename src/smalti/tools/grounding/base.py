@@ -28,7 +28,7 @@ class Grounding:
     """GBNF for the text between the value's quotes."""
 
     def admit(self, value: str, args: Arguments, facts: Facts) -> str:
-        """What the function is given. Raises an error that says what would be valid. Every strategy uses it."""
+        """What the function is given, under every strategy. Its errors say what would be valid."""
         return value
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
@@ -40,7 +40,7 @@ class Grounding:
         return []
 
     def checks_answers(self, facts: Facts) -> bool:
-        """Whether `doubt_answer` may object at this step. A short answer is then shown only once it has passed."""
+        """Whether `doubt_answer` may object at this step. A short answer then waits to be checked."""
         return False
 
     def doubt_answer(self, answer: str, facts: Facts) -> str | None:

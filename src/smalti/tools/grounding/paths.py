@@ -107,7 +107,7 @@ class Folder(Grounding):
 
 
 class NewFile(_OfTypes):
-    """The name of a file to write, of one of these types if any are given. The function gets it as written."""
+    """A file to write, of one of these types if any are given. The function gets its name as written."""
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if value and value in facts.user_text:
