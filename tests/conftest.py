@@ -1,0 +1,55 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from smalti.models.catalogue import CATALOGUE
+from smalti.models.downloading import download
+from smalti.models.engine import running_engines
+from support.chat_server import ChatServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Each test has state of its own, and none of the user's settings."""
+    for name in [name for name in os.environ if name.startswith("SMALTI_")]:
+        monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SMALTI_HOME", str(folder))
+    yield folder
+    os.environ["SMALTI_HOME"] = str(folder)
+    for engine in running_engines():
+        engine.stop()
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Fetched before `home` takes effect, so it is kept with the user's models for the next time."""
+    return download(CATALOGUE["tiny"])
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path / "workspace"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def write(workspace):
+    def write(name, content, encoding="utf-8"):
+        path = workspace / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def server():
+    with ChatServer() as running:
+        yield running

@@ -1,0 +1,82 @@
+"""A real HTTP server on loopback that plays back the responses a test gives it."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Response:
+    body: str
+    status: int = 200
+    headers: dict = field(default_factory=lambda: {"Content-Type": "application/json"})
+
+
+def events(*chunks, done=True):
+    lines = [chunk if isinstance(chunk, str) else f"data: {json.dumps(chunk)}" for chunk in chunks]
+    body = "".join(f"{line}\n\n" for line in lines + ["data: [DONE]"] * done)
+    return Response(body, headers={"Content-Type": "text/event-stream"})
+
+
+def delta(finish=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
+
+
+def says(text):
+    return events(delta(content=text), delta("stop"))
+
+
+def calls(name, **args):
+    part = {"index": 0, "id": "a", "function": {"name": name, "arguments": json.dumps(args)}}
+    return events(delta(tool_calls=[part]), delta("tool_calls"))
+
+
+def refuses(status, message, **headers):
+    return Response(json.dumps({"error": {"message": message}}), status, headers)
+
+
+class ChatServer(ThreadingHTTPServer):
+    """The last response is given again to every later request."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.responses, self.bodies, self.headers = [], [], []
+
+    def will(self, *responses):
+        self.responses = list(responses)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.do_GET()
+
+    def do_GET(self):
+        response = self._begin()
+        self.wfile.write(response.body.encode())
+
+    def do_HEAD(self):
+        self._begin()
+
+    def _begin(self):
+        self.server.headers.append(self.headers)
+        waiting = self.server.responses
+        response = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        self.send_response(response.status)
+        for name, value in response.headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        return response
+
+    def log_message(self, *args):
+        pass
