@@ -10,7 +10,7 @@ from smalti.calling.reader.literals import NAME, add_once, items_before, read_na
 
 _KEYWORD = re.compile(rf"({NAME.pattern})\s*=")
 _UNFINISHED_KEYWORD = re.compile(rf"{NAME.pattern}\s*\Z")
-_LINE_END = re.compile(r"[ \t;]*(?=\r?\n|\Z)")
+_LINE_END = re.compile(r"[ \t;]*(?=\r?\n|\Z|<[|｜]|</s>|<\w+_of_turn>)")
 _CLOSED_LINE = re.compile(r".*\)[ \t\r]*$", re.MULTILINE)
 
 

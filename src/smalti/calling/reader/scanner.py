@@ -24,7 +24,7 @@ _OPENERS = {
     "reasoning_end": REASONING_END,
     "end_token": _END_TOKEN,
     **{format.name: format.opener for format in MARKED},
-    "fence": r"`{3,}(?=[\w+-]*[ \t]*(?:\r?\n|[{\[]))|^~{3,}",
+    "fence": r"(?<!`)`{3,}(?=[\w+-]*[ \t]*(?:\r?\n|[{\[]))|^~{3,}",
     "quotation": r"``[^`\n][^\n]{0,500}?``|`[^`\n]{1,500}`|^ {0,3}>.*",
     **{format.name: format.opener for format in UNMARKED},
 }
