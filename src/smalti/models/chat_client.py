@@ -100,7 +100,7 @@ class ChatClient:
             raise self._error(response.status_code, response.text, response)
         if "text/event-stream" not in response.headers.get("content-type", ""):
             await response.aread()
-            self._add(response.text, reply, response)
+            self._add(response.text, reply, response, whole=True)
             reply.finished = True
             return
         async for event in EventSource(response).aiter_sse():
@@ -109,11 +109,13 @@ class ChatClient:
             elif event.data.strip():
                 self._add(event.data, reply, response)
 
-    def _add(self, data: str, reply: ReplyAssembler, response: httpx.Response) -> None:
+    def _add(self, data: str, reply: ReplyAssembler, response: httpx.Response, whole: bool = False) -> None:
         try:
             chunk = json.loads(data)
             error = chunk.get("error")
             if not error:
+                if whole and not chunk["choices"]:
+                    raise ValueError("no choices")
                 reply.add(chunk)
                 return
         except (ValueError, TypeError, AttributeError, KeyError, RecursionError) as cause:
