@@ -1,0 +1,84 @@
+import json
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from smalti import RunResult
+from smalti.errors import SmaltiError
+from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
+from smalti.evaluation.tasks import Expectation
+from smalti.messages import AssistantMessage, ToolCall
+from smalti.models import ScriptedModel
+from smalti.skills import format_converter
+from smalti.tools import Workspace
+from support.chat_server import says
+from support.command import smalti
+
+TASKS = [
+    {"id": "a", "kind": "talk", "level": "easy", "prompt": "Say yes.", "expect": {"answer": ["yes"]}},
+    {"id": "b", "kind": "talk", "level": "hard", "prompt": "请说不。", "expect": {"answer": ["不"]}},
+    {"id": "c", "kind": "save", "prompt": "Save it.", "expect": {"file": "x.md", "file_has": ["- tea"]}},
+]
+
+
+@pytest.fixture
+def tasks_file(tmp_path):
+    path = tmp_path / "tasks.jsonl"
+    path.write_text("\n".join(map(json.dumps, TASKS)))
+    return path
+
+
+def test_an_interrupted_evaluation_goes_on_and_leaves_the_workspace_alone(tasks_file, workspace):
+    args = {"text": "tea", "target_format": "markdown", "output_filename": "x.md"}
+    model = ScriptedModel([ToolCall(name="format_converter", args=args), "yes"])
+    contenders = [Contender(model, "native")]
+    evaluation = Evaluation(load_tasks(tasks_file), contenders, [format_converter], Workspace(workspace))
+    first = list(islice(evaluation.run(), 2))
+    outcomes = list(evaluation.run())
+    assert (outcomes[:2], len(model.requests)) == (first, 6)
+    (result,) = summarise(contenders, outcomes)["results"]
+    assert result["by_language"] == {"en": {"solved": 2, "total": 2}, "zh": {"solved": 0, "total": 1}}
+    assert not list(workspace.iterdir())
+
+
+def test_models_and_strategies_stand_side_by_side(server, tasks_file, tmp_path):
+    server.will(says("yes"))
+    flags = ["-m", "one", "-m", "two", "--calling", "native", "--calling", "prompted"]
+    done = smalti("eval", tasks_file, "--base-url", server.url, *flags, "--out", tmp_path / "out.json")
+    assert next(line for line in done.stdout.splitlines() if "solved" in line).split()[1:] == ["1/3"] * 4
+    results = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))["results"]
+    pairs = [(model, calling) for model in ("one", "two") for calling in ("native", "prompted")]
+    assert [(result["model"], result["calling"]) for result in results] == pairs
+
+
+@pytest.mark.parametrize(
+    ("expect", "result"),
+    [
+        ({"answer": ["4", "5"]}, RunResult(status="success", answer="4")),
+        ({"answer": ["4"]}, RunResult(status="success", answer="4" + " " * 400)),
+        ({"answer": ["4"]}, RunResult(status="answer_cut_off", answer="4")),
+        (
+            {"no_tools": True},
+            RunResult(status="success", messages=[AssistantMessage(tool_calls=[ToolCall(name="a")])]),
+        ),
+        ({"file": "x.md"}, RunResult(status="success", answer="I saved x.md.")),
+    ],
+)
+def test_near_misses_are_not_solved(workspace, expect, result):
+    assert not Expectation(**expect).is_met(result, workspace)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("{", "Line 4"), (json.dumps(TASKS[0]), "id 'a'"), (json.dumps(TASKS[0] | {"expect": {}}), "expect")],
+)
+def test_a_bad_task_is_named(tasks_file, line, cause):
+    tasks_file.write_text(f"{tasks_file.read_text()}\n{line}")
+    with pytest.raises(SmaltiError, match=cause):
+        load_tasks(tasks_file)
+
+
+@pytest.mark.parametrize("name", ["tasks", "second-tasks"])
+def test_the_projects_task_sets_load(name):
+    assert len(load_tasks(Path(__file__).parents[2] / "benchmarks" / name / "tasks.jsonl")) == 40
