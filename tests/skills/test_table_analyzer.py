@@ -32,6 +32,9 @@ def test_the_shape_and_statistics(workspace, write):
         "sep=|\n" + CLEAN.replace(",", "|"),
         "Sales by city\n\n" + CLEAN,
         "Sales by city,,\n" + CLEAN,
+        CLEAN.replace("sold\n", "sold\n,,kg\n"),
+        CLEAN.replace("Oslo", "Oslo\0"),
+        f"```csv\n{CLEAN}```\n",
         CLEAN + "Total,,1207.5\n",
     ],
 )

@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from smalti.errors import InvalidArgument
-from smalti.files.cell_numbers import NumberStyle, decimal_marks, evident_mark
+from smalti.files.cell_numbers import NumberStyle, decimal_marks, evident_mark, is_blank
 from smalti.files.text import MAX_FILE_BYTES, open_text
 
 Row = list[str]
@@ -16,7 +16,9 @@ Row = list[str]
 TABLE_SUFFIXES = (".csv", ".tsv")
 _SAMPLE_ROWS = 1000
 _TOTAL_LABEL = re.compile(r"((grand |sub)?totals?|sum|[合总總小][计計]|总和)[:：]?", re.IGNORECASE)
-_RULE = re.compile(r"[-=_*+ ]{3,}")
+_UNIT = re.compile(r"\D{1,8}[23]?")
+_BRACKETED = re.compile(r"[(\[（]\D+[)\]）]")
+_RULE = re.compile(r"[-=_*+ ]{3,}|```\w*")
 
 
 class Table:
@@ -42,6 +44,8 @@ class Table:
         self.columns = _distinct_names(header[i] or f"column_{i + 1}" for i in self._kept)
         if body and _has_numbers(header) and _number_pattern(header) == _number_pattern(body[0]):
             self.warnings.append("The first row was taken as the header, although it holds numbers.")
+        if len(body) > 1 and _is_units_row(body[0], body[1]):
+            self.warnings.append(f"Left out a row of units: {', '.join(filter(None, body.pop(0)))}.")
         self.number_styles = self._find_number_styles([self._fit(row) for row in body], delimiter)
         self.rows = self._data_rows(chain(body, records), header)
 
@@ -94,7 +98,7 @@ def _read_records(path: Path) -> tuple[str, Iterator[Row]]:
     """The separator, and each line's trimmed cells without the empty ones at its end."""
     from clevercsv import Detector
 
-    text = open_text(path)
+    text = (line.replace("\0", "") for line in open_text(path))
     head = list(islice(text, 60))
     if head and (declared := re.match(r'"?sep=(.)', head[0], re.IGNORECASE)):
         delimiter, head = declared[1], head[1:]
@@ -105,7 +109,7 @@ def _read_records(path: Path) -> tuple[str, Iterator[Row]]:
     csv.field_size_limit(MAX_FILE_BYTES)
 
     def records() -> Iterator[Row]:
-        lines = (line.replace("\0", "") for line in chain(head, text, ["\n", _END]))
+        lines = chain(head, text, ["\n", _END])
         for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
             if cells == [_END]:
                 return
@@ -133,6 +137,15 @@ def _number_pattern(row: Row) -> list[bool]:
 def _has_numbers(row: Row) -> bool:
     return any(
         decimal_marks(cell) and not re.fullmatch(r"(19|20)\d\d年?|\d\d?[^\W\d]+", cell) for cell in row
+    )
+
+
+def _is_units_row(row: Row, below: Row) -> bool:
+    """Short words such as "kg" above the numbers, and nothing but brackets or blanks above the text."""
+    filled = [(cell, under) for cell, under in zip(row, below, strict=False) if not is_blank(cell)]
+    return (len(below) > 1 and any(decimal_marks(under) for _, under in filled)) and all(
+        _BRACKETED.fullmatch(cell) or (decimal_marks(under) and _UNIT.fullmatch(cell))
+        for cell, under in filled
     )
 
 
