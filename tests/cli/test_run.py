@@ -45,9 +45,13 @@ def test_json_is_one_object_and_the_run_is_listed(server, flags):
         "m",
         True,
     )
-    assert [
-        message["role"] for message in result["messages"]
-    ] == "system user assistant tool assistant".split()
+    assert [message["role"] for message in result["messages"]] == [
+        "system",
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+    ]
     assert list(result["usage"]) == ["prompt_tokens", "cached_tokens", "completion_tokens"]
     assert "Sum [this]." in smalti("runs").stdout
     assert "← 42" in smalti("runs", result["run_id"][-6:]).stdout

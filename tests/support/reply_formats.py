@@ -65,7 +65,8 @@ def _glm(name, args):
 
 def _dsml(name, args):
     parameters = "".join(
-        f'<｜DSML｜parameter name="{k}" string="{_json(isinstance(v, str))}">{_unquoted(v)}</｜DSML｜parameter>\n'
+        f'<｜DSML｜parameter name="{k}" string="{_json(isinstance(v, str))}">'
+        f"{_unquoted(v)}</｜DSML｜parameter>\n"
         for k, v in args.items()
     )
     return f'<｜DSML｜invoke name="{name}">\n{parameters}</｜DSML｜invoke>\n'

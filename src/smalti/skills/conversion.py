@@ -12,7 +12,7 @@ from pydantic import Field
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.skills import examples
-from smalti.tools import NewFile, Workspace, tool
+from smalti.tools import NewFile, Passage, Workspace, tool
 
 _SUFFIXES = {"markdown": ".md", "json": ".json"}
 _BULLET = re.compile(r"^[-*+•]\s+")
@@ -24,7 +24,7 @@ def _view(output: dict[str, Any], request: str) -> str:
 
 @tool(view=_view, examples=examples.CONVERTER)
 def format_converter(
-    text: str,
+    text: Annotated[str, Passage()],
     target_format: Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})],
     output_filename: Annotated[str | None, NewFile(*_SUFFIXES.values())] = None,
     *,

@@ -9,9 +9,9 @@ def _calculate(expression: str, result: str) -> ExampleCall:
 
 CALCULATOR = [
     Example(
-        "A ticket was 80, and now it is 25% dearer. What do three cost?",
-        [[_calculate("80 * (1 + 25 / 100) * 3", "300")]],
-        "They cost 300.",
+        "A ticket was one hundred and sixty, and now it is 25% dearer. What do 14 cost?",
+        [[_calculate("160 * (1 + 25 / 100) * 14", "2800")]],
+        "They cost 2800.",
     ),
 ]
 
@@ -34,11 +34,16 @@ FILE_READER = [
         ],
         "The agency signed it, and 52 + 39 is 91.",
     ),
+    Example(
+        "Go through old/menu.txt for me.",
+        [[ExampleCall("file_reader", {"path": "old/menu.txt"}, "Error: File not found: old/menu.txt.")]],
+        "old/menu.txt was not found.",
+    ),
 ]
 
 SEARCH = [
     Example(
-        "Which locker did they give me at the pool?",
+        "They gave me a locker at the pool, and it has slipped my mind.",
         [[ExampleCall("local_file_search", {"query": "locker pool"}, "diary/may.md: Pool locker is B7.")]],
         "Your locker is B7 (diary/may.md).",
     ),
@@ -76,6 +81,6 @@ CONVERTER = [
                 )
             ]
         ],
-        "I saved it as lamp.json.",
+        "lamp.json is saved.",
     ),
 ]

@@ -30,7 +30,7 @@ def _view(output: dict[str, Any], request: str) -> str:
     return "\n".join(lines) or "Nothing was found."
 
 
-@tool(read_only=True, view=_view, examples=examples.SEARCH)
+@tool(read_only=True, view=_view, examples=examples.SEARCH, advanced=["top_k"])
 def local_file_search(
     query: Annotated[str, Keywords(), Field(max_length=MAX_QUERY_CHARS)],
     root_dir: Annotated[str, Folder()] = ".",

@@ -47,7 +47,7 @@ def _view(output: dict[str, Any], request: str) -> str:
     return "\n".join(lines + output["warnings"])
 
 
-@tool(read_only=True, view=_view, examples=examples.TABLE)
+@tool(read_only=True, view=_view, examples=examples.TABLE, advanced=["describe"])
 def table_analyzer(
     path: Annotated[str, ExistingFile(*TABLE_SUFFIXES)],
     max_rows_preview: Annotated[int, Field(ge=0)] = 5,

@@ -13,6 +13,7 @@ from smalti.tools.grounding import (
     Grounding,
     Keywords,
     NewFile,
+    Passage,
 )
 from smalti.tools.loading import load_functions
 
@@ -28,6 +29,7 @@ __all__ = [
     "Grounding",
     "Keywords",
     "NewFile",
+    "Passage",
     "Tool",
     "Workspace",
     "execute",

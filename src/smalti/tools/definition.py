@@ -14,7 +14,7 @@ from smalti.errors import UsageError
 from smalti.files.workspace import Workspace
 from smalti.messages import ToolSchema
 from smalti.tools.grounding import Grounding
-from smalti.tools.schema import parameters_schema
+from smalti.tools.schema import Schema, parameters_schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 View = Callable[[dict[str, Any], str], str]
@@ -45,6 +45,7 @@ class ToolOptions:
     repeatable: bool = False
     view: View | None = None
     examples: Sequence[Example] = ()
+    advanced: Sequence[str] = ()
 
 
 @overload
@@ -56,6 +57,7 @@ def tool(
     repeatable: bool = ...,
     view: View | None = ...,
     examples: Sequence[Example] = ...,
+    advanced: Sequence[str] = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
     """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
@@ -65,6 +67,7 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         repeatable: The same call may give a new result, as a clock or a die does.
         view: Renders the output for the model, in place of JSON.
         examples: Worked requests for the prompt.
+        advanced: Optional parameters that `guided` does not offer, since a small model sets them at random.
     """
     chosen = ToolOptions(**options)
 
@@ -117,6 +120,13 @@ class Tool:
     def schema(self) -> ToolSchema:
         described = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": described}
+
+    @property
+    def guided_parameters(self) -> dict[str, Schema]:
+        """The required ones first, and no advanced ones."""
+        properties, required = self.parameters["properties"], self.parameters["required"]
+        optional = [name for name in properties if name not in (*required, *self.options.advanced)]
+        return {name: properties[name] for name in (*required, *optional)}
 
     def injected_values(self, workspace: Workspace) -> dict[str, Any]:
         values: dict[str, Any] = {}

@@ -15,6 +15,7 @@ from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage, Us
 
 if TYPE_CHECKING:
     from smalti.tools.definition import Tool
+    from smalti.tools.grounding import Grounding
 
 _LISTED_FILES = 5000
 _LONGEST_REQUEST = 1000
@@ -59,6 +60,16 @@ class Facts:
         ]
 
     @cached_property
+    def groundings(self) -> list["Grounding"]:
+        return [kind for tool in self.tools.values() for kind in tool.groundings.values()]
+
+    @cached_property
+    def groundings_used(self) -> list["Grounding"]:
+        """Those of the tools that have been called."""
+        called = {call.name for call in self.calls}
+        return [kind for name in called & self.tools.keys() for kind in self.tools[name].groundings.values()]
+
+    @cached_property
     def numbers(self) -> set[Decimal]:
         text = f"{self.user_text}\n{self.results_text}"
         return {*numbers_in(text), *numbers_in(text.replace(",", " "))}  # 5,100 may be two cells of a row
@@ -66,6 +77,10 @@ class Facts:
     @cached_property
     def files(self) -> list[str]:
         return [self.workspace.relative(path) for path in islice(self.workspace.walk(), _LISTED_FILES)]
+
+    @cached_property
+    def folders(self) -> list[str]:
+        return list(dict.fromkeys([".", *(str(PurePosixPath(path).parent) for path in self.files)]))
 
     @cached_property
     def named_files(self) -> list[str]:
@@ -77,11 +92,26 @@ class Facts:
         """What looks like a file's name in the request, but is none: a file to make, or a mistake."""
         return list(dict.fromkeys(path for path, exists in self._named_paths if not exists))
 
+    @cached_property
+    def files_to_make(self) -> list[str]:
+        """A missing file is one to make, not to find, where a tool can make it and its text is supplied."""
+        if len(self.request.strip().splitlines()) < 2:
+            return []
+        unmade = [path for path in self.named_missing if not self.was_passed(path)]
+        return [path for path in unmade if any(kind.can_make(path) for kind in self.groundings)]
+
     def was_passed(self, path: str) -> bool:
-        """Whether some call has already been given a file of this name."""
+        """Whether some call has already been given a file of this name. A search for the name is not that."""
         name = PurePosixPath(path.replace("\\", "/")).name
-        given = (value for call in self.calls for value in call.args.values() if isinstance(value, str))
-        return any(value.endswith(name) for value in given)
+        return any(
+            isinstance(value, str) and value.endswith(name) and self._may_be_a_file(call.name, parameter)
+            for call in self.calls
+            for parameter, value in call.args.items()
+        )
+
+    def _may_be_a_file(self, tool_name: str, parameter: str) -> bool:
+        grounding = self.tools[tool_name].groundings.get(parameter) if tool_name in self.tools else None
+        return grounding is None or grounding.names_a_file
 
     @cached_property
     def _named_paths(self) -> list[tuple[str, bool]]:

@@ -39,12 +39,6 @@ def fixed_values(schema: Schema) -> list[Any]:
     return [schema["const"]] if "const" in schema else list(schema.get("enum", []))
 
 
-def required_first(parameters: Schema) -> dict[str, Schema]:
-    return dict(
-        sorted(parameters["properties"].items(), key=lambda item: item[0] not in parameters["required"])
-    )
-
-
 def _flatten(schema: Any, definitions: dict[str, Schema], enclosing: tuple[str, ...]) -> Any:
     """Drop titles, and put each definition where it is used. One that holds itself becomes any object."""
     if not isinstance(schema, dict):

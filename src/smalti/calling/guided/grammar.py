@@ -8,7 +8,7 @@ from smalti.calling.guided.prompt import ANSWER_MARK
 from smalti.messages import to_json
 from smalti.tools import Tool
 from smalti.tools.grounding import Doubt
-from smalti.tools.schema import Schema, alternatives, fixed_values, required_first
+from smalti.tools.schema import Schema, alternatives, fixed_values
 
 MOST_CALLS = 6
 
@@ -61,7 +61,7 @@ class _Rules:
 
 def _call(tool: Tool, narrowed: Mapping[str, Doubt], rules: _Rules) -> str:
     members = {}
-    for name, schema in required_first(tool.parameters).items():
+    for name, schema in tool.guided_parameters.items():
         grounding = tool.groundings.get(name)
         if name in narrowed:
             value = _choices(narrowed[name], rules)

@@ -15,7 +15,7 @@ from smalti.messages import (
     to_json,
 )
 from smalti.tools import Example, Facts, Tool
-from smalti.tools.schema import Schema, alternatives, fixed_values, required_first
+from smalti.tools.schema import Schema, alternatives, fixed_values
 
 ANSWER_MARK = "Answer:"
 
@@ -78,7 +78,7 @@ def _acted_out(example: Example) -> list[Message]:
 
 
 def _describe(tool: Tool) -> str:
-    properties = required_first(tool.parameters)
+    properties = tool.guided_parameters
     required = tool.parameters["required"]
     parameters = [
         f"{name}: {_type_of(schema)}" + ("" if name in required else f" = {to_json(schema.get('default'))}")

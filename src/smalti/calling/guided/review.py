@@ -37,12 +37,14 @@ class Review:
         return reason
 
     def sound_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
-        """The calls before the first doubtful one, which probably needs an earlier one's result."""
-        sound = list(calls[:1])
+        """Without the doubtful ones, which may need an earlier one's result, or any change after one."""
+        sound, doubted = list(calls[:1]), False
         for call in calls[1:]:
-            if not self._is_repeat(call, [*self._facts.calls, *sound]):
-                if self._doubt(call):
-                    break
+            if self._doubt(call) or any(kind.is_guess(v, self._facts) for kind, v in self._values(call)):
+                doubted = True
+            elif doubted and not self._facts.tools[call.name].options.read_only:
+                break
+            elif not self._is_repeat(call, [*self._facts.calls, *sound]):
                 sound.append(call)
         return sound
 
@@ -50,11 +52,11 @@ class Review:
         """Whether the call that was asked for in place of an answer rests on anything that is known."""
         if not calls or self._is_repeat(calls[0], self._facts.calls):
             return False
-        groundings = self._facts.tools[calls[0].name].groundings
-        return all(
-            kind.is_founded(str(calls[0].args.get(name, "")), self._facts)
-            for name, kind in groundings.items()
-        )
+        return all(kind.is_founded(value, self._facts) for kind, value in self._values(calls[0]))
+
+    def _values(self, call: ToolCall) -> list[tuple[Grounding, str]]:
+        groundings = self._facts.tools[call.name].groundings
+        return [(kind, str(call.args.get(name, ""))) for name, kind in groundings.items()]
 
     def _what_is_owed(self) -> Allowed:
         everything = Allowed({name: {} for name in self._facts.tools})

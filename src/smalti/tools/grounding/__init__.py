@@ -8,6 +8,17 @@ from smalti.tools.grounding.arithmetic import Arithmetic
 from smalti.tools.grounding.base import Doubt, Grounding
 from smalti.tools.grounding.columns import Column
 from smalti.tools.grounding.keywords import Keywords
+from smalti.tools.grounding.passages import Passage
 from smalti.tools.grounding.paths import ExistingFile, Folder, NewFile
 
-__all__ = ["Arithmetic", "Column", "Doubt", "ExistingFile", "Folder", "Grounding", "Keywords", "NewFile"]
+__all__ = [
+    "Arithmetic",
+    "Column",
+    "Doubt",
+    "ExistingFile",
+    "Folder",
+    "Grounding",
+    "Keywords",
+    "NewFile",
+    "Passage",
+]

@@ -21,9 +21,12 @@ class Arithmetic(Grounding):
             if _bare(expression, "()") == _bare(value, "()") and _bare(value) not in map(_bare, typed):
                 return Doubt("the brackets differ from the request's", [expression])
         unread = any(not facts.was_passed(path) for path in facts.named_files)
-        if unread and not set(numbers_in(value)) <= facts.numbers:
+        if unread and self.is_guess(value, facts):
             return Doubt("the numbers must come from a file that has not been read")
         return None
+
+    def is_guess(self, value: str, facts: Facts) -> bool:
+        return not set(numbers_in(value)) <= facts.numbers
 
     def owed(self, facts: Facts) -> list[str]:
         given = [value for call in facts.calls for value in call.args.values() if isinstance(value, str)]
@@ -40,7 +43,8 @@ class Arithmetic(Grounding):
             last_digit = Decimal(1).scaleb(int(number.as_tuple().exponent))
             if number > _LARGEST_MENTAL_SUM and all(abs(number - other) * 2 > last_digit for other in known):
                 return f"{number} was not calculated"
-        return None
+        unused = _unused_quantities(facts) if facts.calls and numbers_in(answer) else []
+        return f"the request's {unused[0]} played no part" if unused else None
 
     def is_founded(self, value: str, facts: Facts) -> bool:
         operands = numbers_in(value)
@@ -54,6 +58,8 @@ _NUMBER_WORD = re.compile(
     r"|[一二两三四五六七八九][十百千万亿]|十[一二三四五六七八九]",
     re.IGNORECASE,
 )
+# Not a year, and no part of a date, a time, a code or a name.
+_QUANTITY = re.compile(r"(?<![a-z\d_.,:/#-])(?!(?:19|20)\d\d(?!\d))\d+(?:[.,]\d+)*(?![a-z\d_:/-]|[.,]\w)")
 _OPERAND = r"\(*-?\d+(?:\.\d+)?\)*"
 _EXPRESSION = re.compile(
     rf"(?<![A-Za-z\d.,^%]){_OPERAND}(?: ?(?:\*\*|[-+*/]) ?{_OPERAND})+(?![A-Za-z\d%^(]|[.,]\d)"
@@ -65,6 +71,16 @@ def _typed_expressions(request: str) -> list[str]:
     text = fold(re.sub("[²³¹⁰-⁹]", "^", request)).translate(str.maketrans("×÷−", "*/-"))
     found = [match[0] for match in _EXPRESSION.finditer(text) if re.search(r"[*+]| [-/] ", match[0])]
     return [expression for expression in found if expression.count("(") == expression.count(")")]
+
+
+def _unused_quantities(facts: Facts) -> list[Decimal]:
+    """A number that picks something out, such as a room's, turns up in a result. A quantity does not."""
+    arguments = " ".join(str(value) for call in facts.calls for value in call.args.values())
+    if any(isinstance(kind, Arithmetic) for kind in facts.groundings_used):
+        return []
+    used = set(numbers_in(f"{facts.results_text} {arguments}"))
+    quantities = numbers_in(" ".join(_QUANTITY.findall(fold(facts.request))))
+    return [number for number in quantities if number > _LARGEST_MENTAL_SUM and number not in used]
 
 
 def _bare(expression: str, also_without: str = "") -> str:

@@ -26,6 +26,7 @@ class Grounding:
 
     grammar: str | None = None
     """GBNF for the text between the value's quotes."""
+    names_a_file: bool = False
 
     def admit(self, value: str, args: Arguments, facts: Facts) -> str:
         """What the function is given, under every strategy. Its errors say what would be valid."""
@@ -34,6 +35,14 @@ class Grounding:
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         """Whether `guided` should have the call written again. The value is None where it was left out."""
         return None
+
+    def is_guess(self, value: str, facts: Facts) -> bool:
+        """Whether the value holds something that is not known yet, so its call should wait for the others."""
+        return False
+
+    def can_make(self, path: str) -> bool:
+        """Whether this parameter could name a new file of that name."""
+        return False
 
     def owed(self, facts: Facts) -> list[str]:
         """Values that the request names, and that must be looked at before it is answered."""

@@ -9,20 +9,20 @@ class Keywords(Grounding):
     """Words to look for in the user's files."""
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if value is None or not search_is_untried(facts):
+            return None
+        if value in (*facts.named_files, *facts.files_to_make) and not facts.was_passed(value):
+            return Doubt(f"{value} needs no search")
         # Synonyms and translations are worth a try only after the user's own words.
-        own_words = terms(facts.request)[:MOST_CHOICES]
-        if value is None or not own_words or not search_is_untried(facts):
-            return None
+        places = set(map(fold, facts.folders))
+        own_words = [term for term in terms(facts.request) if term not in places][:MOST_CHOICES]
         known = stems(f"{facts.request} {facts.results_text}")
-        if any(stem(term) in known or term in fold(facts.request) for term in terms(value)):
+        sought = [term for term in terms(value) if term not in places]
+        if not own_words or any(stem(term) in known or term in fold(facts.request) for term in sought):
             return None
-        return Doubt("the query has none of the request's words", own_words, several=True)
+        return Doubt("the query has nothing that the request looks for", own_words, several=True)
 
 
 def search_is_untried(facts: Facts) -> bool:
-    searches = {
-        name
-        for name, tool in facts.tools.items()
-        if any(isinstance(k, Keywords) for k in tool.groundings.values())
-    }
-    return bool(searches) and not any(call.name in searches for call in facts.calls)
+    offered = any(isinstance(kind, Keywords) for kind in facts.groundings)
+    return offered and not any(isinstance(kind, Keywords) for kind in facts.groundings_used)

@@ -4,7 +4,8 @@ import re
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
-from smalti.errors import UnsupportedFormat
+from smalti.errors import ToolError, UnsupportedFormat
+from smalti.files.text import open_bytes_as_text
 from smalti.language import fold, is_unspaced, mentions
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
@@ -15,7 +16,18 @@ def _stem_of(path: str) -> str:
     return fold(PurePosixPath(path.replace("\\", "/")).stem)
 
 
+def _heading(path: str, facts: Facts) -> str:
+    """The start of a file, which says what it is about where its name does not."""
+    try:
+        with facts.workspace.file(path).open("rb") as file:
+            return open_bytes_as_text(file.read(2000), path).read(200)
+    except (OSError, ToolError):
+        return ""
+
+
 class _OfTypes(Grounding):
+    names_a_file = True
+
     def __init__(self, *suffixes: str) -> None:
         self.suffixes = tuple(f".{suffix.lstrip('.').lower()}" for suffix in suffixes)
 
@@ -47,8 +59,11 @@ class ExistingFile(_OfTypes):
             return None
         if facts.workspace.has_file(value):
             return Doubt(f"another tool reads {value}") if self._belongs_elsewhere(value, facts) else None
+        if _stem_of(value) in map(_stem_of, facts.files_to_make) and not facts.named_files:
+            return Doubt(f"{value} has yet to be made")
         if any(missing.endswith(value) for missing in facts.named_missing):
-            return None  # the user's own mistake, which they should hear of
+            # The user's own mistake, which they should hear of.
+            return None if self.takes(value) else Doubt(f"this tool does not read {value}")
         meant = [*facts.named_files, *self._namesakes(value, facts)]
         meant += [path for path in facts.named_missing if not facts.was_passed(path)]
         meant = meant or [
@@ -56,9 +71,11 @@ class ExistingFile(_OfTypes):
             for path in self._files(facts)
             if path in facts.results_text or mentions(f"{facts.request} {_stem_of(value)}", _stem_of(path))
         ]
+        if not meant and self.suffixes:
+            files = self._files(facts)[:MOST_CHOICES]
+            meant = [path for path in files if mentions(_heading(path, facts), _stem_of(value))]
         choices = [path for path in dict.fromkeys(meant) if self.takes(path)][:MOST_CHOICES]
-        worth_a_search = not self.suffixes and search_is_untried(facts)
-        return Doubt(f"there is no file {value}", choices) if choices or meant or worth_a_search else None
+        return Doubt(f"there is no file {value}", choices) if meant or search_is_untried(facts) else None
 
     def owed(self, facts: Facts) -> list[str]:
         # A bare name that matches no file may be "Node.js". One with a folder is surely a path.
@@ -66,9 +83,8 @@ class ExistingFile(_OfTypes):
             *facts.named_files,
             *(path for path in facts.named_missing if re.fullmatch(r"[^.]+/.+", path)),
         ]
-        return [
-            path for path in named if not facts.was_passed(path) and not self._belongs_elsewhere(path, facts)
-        ]
+        unread = [path for path in named if not facts.was_passed(path) and path not in facts.files_to_make]
+        return [path for path in unread if not self._belongs_elsewhere(path, facts)]
 
     def _belongs_elsewhere(self, path: str, facts: Facts) -> bool:
         """A reader of any file gives the first look to a tool that is made for this type."""
@@ -94,20 +110,20 @@ class Folder(Grounding):
         try:
             return str(facts.workspace.folder(value))
         except FileNotFoundError as error:
-            raise FileNotFoundError(f"{error} These exist: {', '.join(self._folders(facts)[:10])}") from None
+            raise FileNotFoundError(f"{error} These exist: {', '.join(facts.folders[:10])}") from None
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if value in (None, ".") or fold(str(value).strip("./")) in fold(facts.user_text + facts.results_text):
             return None
-        named = [folder for folder in self._folders(facts) if mentions(facts.request, folder)]
+        named = [folder for folder in facts.folders if mentions(facts.request, folder)]
         return Doubt(f"nothing points to the folder {value}", [".", *named[:MOST_CHOICES]])
-
-    def _folders(self, facts: Facts) -> list[str]:
-        return list(dict.fromkeys([".", *(str(PurePosixPath(path).parent) for path in facts.files)]))
 
 
 class NewFile(_OfTypes):
     """A file to write, of one of these types if any are given. The function gets its name as written."""
+
+    def can_make(self, path: str) -> bool:
+        return self.takes(path)
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if value and value in facts.user_text:

@@ -1,0 +1,17 @@
+"""Parameters that hold text which the user has typed out."""
+
+from smalti.tools.facts import Facts
+from smalti.tools.grounding.base import Arguments, Doubt, Grounding
+
+
+class Passage(Grounding):
+    """Text that is usually copied from the request, where it stands on lines of its own."""
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        request, copied = facts.request, (value or "").strip()
+        start = request.find(copied)
+        if "\n" not in copied or start < 0 or "\n" not in request[:start]:
+            return None
+        end = request.find("\n", start + len(copied))
+        lines = request[request.rindex("\n", 0, start) : end if end > 0 else None].strip()
+        return None if lines == copied else Doubt("a line was copied only in part", [lines])

@@ -1,0 +1,155 @@
+"""What `guided` does with a doubtful reply. The script plays a model that slips once."""
+
+from typing import Annotated
+
+import pytest
+
+from smalti import Agent, tool
+from smalti.models import ScriptedModel
+from smalti.skills import toolset
+from smalti.tools import Column, ExistingFile
+
+
+@pytest.fixture(autouse=True)
+def files(write):
+    write("papers/Boat Hire.txt", "Boats cost 45 a day. Ask in room 214.")
+    write("papers/租约.md", "押金 900 元")
+    write("lists/log.csv", "day,Snow cm\n1,4\n2,6\n")
+
+
+@pytest.fixture
+def run(workspace):
+    def run(request, *replies, tools=None):
+        model = ScriptedModel(replies)
+        stream = Agent(model, tools or toolset(), workspace=workspace, calling="guided").stream(request)
+        events = list(stream)
+        result = stream.result
+        assert (result.status, len(model.requests)) == ("success", len(replies))
+        assert "".join(event.text for event in events if event.type == "text_delta") == result.answer
+        result.objections = [event.reason for event in events if event.type == "reply_discarded"]
+        result.grammars = [request.grammar for request in model.requests]
+        return result
+
+    return run
+
+
+def read(path):
+    return f'file_reader(path="{path}")'
+
+
+def search(query):
+    return f'local_file_search(query="{query}")'
+
+
+def summarise(path):
+    return f'table_analyzer(path="{path}")'
+
+
+def calculate(expression):
+    return f'calculator(expression="{expression}")'
+
+
+def save(text, name):
+    return f'format_converter(text="{text}", target_format="json", output_filename="{name}")'
+
+
+@pytest.mark.parametrize(
+    ("asked", "slip", "mended", "offered"),
+    [
+        (
+            "Look at papers/Boat Hire.txt.",
+            read("Hire.txt"),
+            read("papers/Boat Hire.txt"),
+            "papers/Boat Hire.txt",
+        ),
+        ("看看租约.md里的押金", read("租约.md"), read("papers/租约.md"), "papers/租约.md"),
+        ("Sum up my log sheet.", summarise("log.csv"), summarise("lists/log.csv"), "lists/log.csv"),
+        ("Sum up my snow sheet.", summarise("snow.csv"), summarise("lists/log.csv"), "lists/log.csv"),
+        ("How long is lists/log.csv?", read("lists/log.csv"), summarise("lists/log.csv"), "table_analyzer("),
+        ("Who rents boats?", summarise("diary.csv"), search("boats"), "local_file_search("),
+        ("Boats, in my papers?", search("papers"), search("boats"), '"boats"'),
+        ("See papers/租约.md.", search("papers/租约.md"), read("papers/租约.md"), "file_reader("),
+        ("Make a.json:\nx: 1", read("a.json"), save("x: 1", "a.json"), "format_converter("),
+        ("押金是多少？", search("deposit"), search("押金"), "押金"),
+        ("Do (30 + 4) * 2.", calculate("30 + 4 * 2"), calculate("(30 + 4) * 2"), "(30 + 4) * 2"),
+        ("Make a.json:\nx: 1", save("x: 1", "b.json"), save("x: 1", "a.json"), "a.json"),
+        ("Make a.json:\nx: 1\ny: 2", save("1\\ny: 2", "a.json"), save("x: 1\\ny: 2", "a.json"), "x: 1"),
+    ],
+)
+def test_a_doubtful_call_never_runs_and_the_next_grammar_offers_the_right_one(
+    run, asked, slip, mended, offered
+):
+    result = run(asked, slip, mended, "Answer: Done.")
+    assert (len(result.objections), len(result.tool_calls), result.messages[3].status) == (1, 1, "success")
+    assert offered in result.grammars[1]
+    assert result.grammars[1] != result.grammars[0]
+
+
+@pytest.mark.parametrize(
+    ("asked", "replies"),
+    [
+        ("Seconds in 19 minutes?", [calculate("19 * 60"), "Answer: 1,140."]),
+        ("Eleven dozen?", [calculate("11 * 12"), "Answer: 132."]),
+        ("What is 200 over 3?", [calculate("200 / 3"), "Answer: About 66.67."]),
+        ("Read papers/gone.txt.", [read("papers/gone.txt"), "Answer: It is missing."]),
+        ("What is Node.js?", ["Answer: A runtime."]),
+        ("What do boats cost in room 214 in 2030?", [search("boats"), "Answer: 45."]),
+        ("Boat prices?", [search("boat"), search("ferry"), "Answer: 45."]),
+        ("Show a call.", [f"Answer: Write\n{calculate('1 + 1')}"]),
+    ],
+)
+def test_a_right_reply_is_never_doubted(run, asked, replies):
+    assert run(asked, *replies).objections == []
+
+
+def test_a_file_that_the_request_names_is_read_before_any_answer(run):
+    result = run("Is lists/log.csv long?", search("long log.csv"), summarise("lists/log.csv"), "Answer: No.")
+    assert ["Answer:" in grammar for grammar in result.grammars] == [False, False, True]
+
+
+@pytest.mark.parametrize("guess", ["Answer: They cost 575.", "Answer: They cost 45."])
+def test_a_sum_that_was_guessed_or_left_undone_goes_to_the_calculator(run, guess):
+    result = run("Boats for 13 days?", search("boats"), guess, calculate("45 * 13"), "Answer: 585.")
+    assert (result.answer, len(result.objections)) == ("585.", 1)
+
+
+def test_a_sum_waits_for_the_result_that_it_needs(run):
+    hasty = "\n".join([search("boats"), calculate("13 * 99"), save("x: 1", "a.json")])
+    result = run("Boats for 13 days?", hasty, calculate("13 * 45"), "Answer: 585.")
+    assert [call.name for call in result.tool_calls] == ["local_file_search", "calculator"]
+
+
+def test_a_doubted_answer_stands_when_there_is_nothing_to_calculate(run):
+    result = run("When did Apollo 11 land?", "Answer: In 1969.", calculate("1969"))
+    assert (result.answer, result.tool_calls) == ("In 1969.", [])
+
+
+def test_a_call_is_not_made_twice_unless_its_result_may_change(run):
+    def price():
+        return 3
+
+    @tool(repeatable=True)
+    def roll():
+        return 4
+
+    result = run("Go.", "price()", "price()", "roll()", "roll()", "Answer: Done.", tools=[price, roll])
+    assert [call.name for call in result.tool_calls] == ["price", "roll", "roll"]
+
+
+def test_users_tools_are_grounded_the_same_way(run):
+    @tool(read_only=True)
+    def header(path: Annotated[str, ExistingFile("csv")], column: Annotated[str, Column(of="path")]):
+        return column
+
+    replies = [f'header(path="lists/log.csv", column="{name}")' for name in ("snow", "snow CM")]
+    result = run("Snow in lists/log.csv?", *replies, "Answer: Done.", tools=[header])
+    assert "Snow cm" in result.grammars[1]
+    assert result.messages[3].view == "Snow cm"
+
+
+def test_a_change_is_never_steered_to_a_file_that_the_user_did_not_name(run):
+    def remove(path: Annotated[str, ExistingFile()]):
+        raise AssertionError
+
+    result = run("Remove the old log.", 'remove(path="old/log.txt")', "Answer: No such file.", tools=[remove])
+    assert (result.objections, result.messages[3].result.error.code) == ([], "FILE_NOT_FOUND")
