@@ -53,8 +53,9 @@ def stem(word: str) -> str:
     return str(EnglishStemmer().stemWord(word)) if word.isascii() else word
 
 
-def stems(text: str) -> set[str]:
-    return {stem(term) for term in terms(text)}
+@lru_cache(maxsize=8)  # one request is compared with thousands of names
+def stems(text: str) -> frozenset[str]:
+    return frozenset(stem(term) for term in terms(text))
 
 
 def mentions(text: str, name: str) -> bool:

@@ -108,7 +108,7 @@ def test_runs_share_an_agent_and_run_works_inside_a_running_loop():
             "prompted",
             ['{"tool_calls": [{"name": "double", "args": {"n": 1}}]}', '{"content": "It is [a] \\u003c b."}'],
         ),
-        ("guided", ["double(n=1)", "Answer: It is [a] < b."]),
+        ("guided", ["Tool: double(n=1)", "Answer: It is [a] < b."]),
     ],
 )
 def test_the_answer_streams_without_any_markup(calling, replies):

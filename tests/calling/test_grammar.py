@@ -41,7 +41,7 @@ def forced_call(model, function, narrowed):
         async with EmbeddedModel(model).connect() as complete:
             return await complete(Request([UserMessage(content="Sing a song.")], grammar=grammar), print)
 
-    (written,) = read_reply(asyncio.run(ask()).text, [tool.schema]).tool_calls
+    (written,) = read_reply(asyncio.run(ask()).text.removeprefix("Tool: "), [tool.schema]).tool_calls
     return written
 
 

@@ -70,6 +70,8 @@ def save(text, name):
         ("Boats, in my papers?", search("papers"), search("boats"), '"boats"'),
         ("See papers/租约.md.", search("papers/租约.md"), read("papers/租约.md"), "file_reader("),
         ("Make a.json:\nx: 1", read("a.json"), save("x: 1", "a.json"), "format_converter("),
+        ("papers/租约.md as JSON.", save("x: 1", "a.json"), read("papers/租约.md"), "papers/租约.md"),
+        ("How dear is boat hire?", "Answer: Cheap.", search("boat"), "local_file_search("),
         ("押金是多少？", search("deposit"), search("押金"), "押金"),
         ("Do (30 + 4) * 2.", calculate("30 + 4 * 2"), calculate("(30 + 4) * 2"), "(30 + 4) * 2"),
         ("Make a.json:\nx: 1", save("x: 1", "b.json"), save("x: 1", "a.json"), "a.json"),
@@ -92,7 +94,7 @@ def test_a_doubtful_call_never_runs_and_the_next_grammar_offers_the_right_one(
         ("Eleven dozen?", [calculate("11 * 12"), "Answer: 132."]),
         ("What is 200 over 3?", [calculate("200 / 3"), "Answer: About 66.67."]),
         ("Read papers/gone.txt.", [read("papers/gone.txt"), "Answer: It is missing."]),
-        ("What is Node.js?", ["Answer: A runtime."]),
+        ("What is Node.js?", ["Tool: none\nAnswer: A runtime."]),
         ("What do boats cost in room 214 in 2030?", [search("boats"), "Answer: 45."]),
         ("Boat prices?", [search("boat"), search("ferry"), "Answer: 45."]),
         ("Show a call.", [f"Answer: Write\n{calculate('1 + 1')}"]),
@@ -134,6 +136,19 @@ def test_a_call_is_not_made_twice_unless_its_result_may_change(run):
 
     result = run("Go.", "price()", "price()", "roll()", "roll()", "Answer: Done.", tools=[price, roll])
     assert [call.name for call in result.tool_calls] == ["price", "roll", "roll"]
+
+
+def test_a_call_may_follow_a_change_but_two_calls_cannot_circle(run):
+    def total():
+        return 3
+
+    def add():
+        return None
+
+    result = run("Go.", "total()", "add()", "total()", "add()", "Answer: Done.", tools=[total, add])
+    assert [call.name for call in result.tool_calls] == ["total", "add", "total"]
+    both = "total()\nadd()"
+    assert len(run("Go.", both, both, "Answer: Done.", tools=[total, add]).tool_calls) == 2
 
 
 def test_users_tools_are_grounded_the_same_way(run):

@@ -71,3 +71,9 @@ def test_the_model_reads_the_figures_that_the_request_is_about(workspace, write)
     assert "total 80" in view
     assert "total 120" not in view
     assert "total 8\n" not in view + "\n"
+
+
+def test_groups_are_compared_for_the_model(workspace, write):
+    write("t.csv", "shop,pens\neast,1\nwest,2\nbay,2\n")
+    view = call(table_analyzer, workspace, {"path": "t.csv"}, "Which shop did best?").view
+    assert "shop by total pens: highest west and bay, lowest east" in view

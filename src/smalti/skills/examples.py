@@ -1,4 +1,4 @@
-"""Worked requests for the prompt. A small model follows an example far better than it follows a rule."""
+"""The built-in tools' worked requests, which `guided` shows the model."""
 
 from smalti.tools import Example, ExampleCall
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -38,6 +39,9 @@ def _view(output: dict[str, Any], request: str) -> str:
                 lines.append(
                     f"{column}{label}: min {stats['min']}, max {stats['max']}, mean {mean}, total {total}"
                 )
+    lines += [
+        line for column in output["groups"] if mentions(about, column) for line in _rank(column, output)
+    ]
     whole = len(output["preview"]) == output["num_rows"]
     if output["preview"] and (whole or len(output["preview"]) > 5 or not output["describe"]):
         lines += [
@@ -45,6 +49,21 @@ def _view(output: dict[str, Any], request: str) -> str:
             *(", ".join(row.values()) for row in output["preview"]),
         ]
     return "\n".join(lines + output["warnings"])
+
+
+def _rank(column: str, output: dict[str, Any]) -> Iterator[str]:
+    """A small model cannot be trusted to compare numbers."""
+    groups = output["groups"][column]
+    for figure in list(output["describe"])[:_COLUMNS_SHOWN] if len(groups) > 1 else ():
+        totals = {
+            value: group["totals"][figure] for value, group in groups.items() if figure in group["totals"]
+        }
+        if totals:
+            highest, lowest = (
+                " and ".join(value for value, total in totals.items() if total == extreme(totals.values()))
+                for extreme in (max, min)
+            )
+            yield f"{column} by total {figure}: highest {highest}, lowest {lowest}"
 
 
 @tool(read_only=True, view=_view, examples=examples.TABLE, advanced=["describe"])

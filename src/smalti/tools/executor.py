@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,8 @@ async def execute(call_id: str, name: str, args: Any, facts: Facts) -> ToolMessa
         args, argument_repairs = repair_arguments(args, tool.parameters)
         repairs += argument_repairs
         values = _validate(tool, args)
-        value = await off_loop(lambda: _call(tool, values, facts))
+        run = partial(_call, tool, values, facts)
+        value = run() if inspect.iscoroutinefunction(tool.function) else await off_loop(run)
         output = _as_output(await value if inspect.isawaitable(value) else value)
         view = tool.options.view(output, facts.request) if tool.options.view else _plain_view(output)
         result = SkillResult(skill_name=name, status="success", input=args, output=output)

@@ -51,13 +51,13 @@ class Facts:
         return "\n".join(message.view for message in self.messages if isinstance(message, ToolMessage))
 
     @cached_property
+    def steps(self) -> list[list[ToolCall]]:
+        """The calls of each reply so far."""
+        return [message.tool_calls for message in self.messages if isinstance(message, AssistantMessage)]
+
+    @cached_property
     def calls(self) -> list[ToolCall]:
-        return [
-            c
-            for message in self.messages
-            if isinstance(message, AssistantMessage)
-            for c in message.tool_calls
-        ]
+        return [call for step in self.steps for call in step]
 
     @cached_property
     def groundings(self) -> list["Grounding"]:
@@ -86,6 +86,10 @@ class Facts:
     def named_files(self) -> list[str]:
         """The existing files that the request names."""
         return list(dict.fromkeys(path for path, exists in self._named_paths if exists))
+
+    @cached_property
+    def unread_files(self) -> list[str]:
+        return [path for path in self.named_files if not self.was_passed(path)]
 
     @cached_property
     def named_missing(self) -> list[str]:

@@ -32,7 +32,8 @@ class Guided(Strategy):
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
             # Only the grammar changes between tries, so the engine reads no token twice.
-            request = Request(messages, grammar=write_grammar(self.tools, review.allowed))
+            grammar = write_grammar(self.tools, review.allowed, first_step=not facts.calls)
+            request = Request(messages, grammar=grammar)
             reply = self._read_marked(await complete(request, _LiveAnswer(review.held_characters, emit).add))
             if doubted_answer and not review.is_worth_making(reply.message.tool_calls):
                 emit(
@@ -49,12 +50,11 @@ class Guided(Strategy):
         return replace(reply, message=reply.message.model_copy(update={"tool_calls": calls}))
 
     def _read_marked(self, completion: Completion) -> Reply:
-        text = completion.text.lstrip()
+        text = completion.text.lstrip().removeprefix(prompt.NO_CALL)
         if text.startswith(prompt.ANSWER_MARK) and not completion.calls:  # it is text, whatever it holds
-            return Reply.of(
-                completion, AssistantMessage(content=text.removeprefix(prompt.ANSWER_MARK).strip())
-            )
-        return self.read(completion)
+            answer = text.removeprefix(prompt.ANSWER_MARK).strip()
+            return Reply.of(completion, AssistantMessage(content=answer))
+        return self.read(replace(completion, text=text.removeprefix(prompt.CALL_MARK)))
 
 
 class _LiveAnswer:
@@ -70,7 +70,11 @@ class _LiveAnswer:
         self._waiting += text
         if not self._begun:
             before, mark, answer = self._waiting.partition(prompt.ANSWER_MARK)
-            if before.strip() or not mark or len(answer.strip()) <= self._held_characters:
+            if (
+                before.lstrip() not in ("", prompt.NO_CALL)
+                or not mark
+                or len(answer.strip()) <= self._held_characters
+            ):
                 return
             self._begun, self._waiting = True, answer.lstrip()
         if ready := self._waiting.rstrip():

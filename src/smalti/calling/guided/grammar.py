@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from smalti.calling.guided.prompt import ANSWER_MARK
+from smalti.calling.guided.prompt import ANSWER_MARK, CALL_MARK, NO_CALL
 from smalti.messages import to_json
 from smalti.tools import Tool
 from smalti.tools.grounding import Doubt
@@ -37,15 +37,15 @@ class Allowed:
     most_calls: int = MOST_CALLS
 
 
-def write_grammar(tools: Mapping[str, Tool], allowed: Allowed) -> str:
+def write_grammar(tools: Mapping[str, Tool], allowed: Allowed, *, first_step: bool = False) -> str:
     rules = _Rules()
     calls = [rules.add(_call(tools[name], narrowed, rules)) for name, narrowed in allowed.tools.items()]
-    replies = [rf"{_literal(ANSWER_MARK)} [ \n]{{0,2}} [^ \n\x00] [^\x00]*"] if allowed.answer else []
+    opening = (NO_CALL if first_step else "") + ANSWER_MARK
+    replies = [rf"{_literal(opening)} [ \n]{{0,2}} [^ \n\x00] [^\x00]*"] if allowed.answer else []
     if calls:
         call = rules.add(" | ".join(calls))
-        replies.append(
-            rf'{call} ("\n" {call}){{0,{allowed.most_calls - 1}}}' if allowed.most_calls > 1 else call
-        )
+        more = rf'("\n" {call}){{0,{allowed.most_calls - 1}}}' if allowed.most_calls > 1 else ""
+        replies.append(f"{_literal(CALL_MARK)} {call} {more}")
     return "\n".join([f"root ::= {' | '.join(replies)}", *rules.lines]) + _JSON_RULES
 
 
@@ -116,4 +116,4 @@ def _single_value(schema: Schema, rules: _Rules) -> str:
 
 
 def _literal(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

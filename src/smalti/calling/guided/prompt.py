@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from smalti.calling.guided.examples import examples_for
 from smalti.calling.plain_chat import as_plain_chat
 from smalti.language import language_of
 from smalti.messages import (
@@ -17,11 +18,13 @@ from smalti.messages import (
 from smalti.tools import Example, Facts, Tool
 from smalti.tools.schema import Schema, alternatives, fixed_values
 
+CALL_MARK = "Tool: "
 ANSWER_MARK = "Answer:"
+# Offered a plain answer at the start, a small model invents one. Asked to name a tool, it finds one.
+NO_CALL = f"{CALL_MARK}none\n"
 
 _PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _REMINDERS = {"en": "Request: {}", "zh": "请求：{}\n（用中文回答）"}
-_WITHOUT_TOOLS = Example("Which planet is the largest?", [], "Jupiter.")
 
 
 def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
@@ -29,22 +32,15 @@ def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
         [
             f"{instructions}\n\nTools:",
             *map(_describe, tools.values()),
-            f'\nReply with tool calls, one on each line, or with "{ANSWER_MARK}" and your answer.',
+            f'\nReply with "{CALL_MARK.strip()}" and the calls to make, or "{NO_CALL.strip()}". '
+            f'Then give "{ANSWER_MARK}" and your answer.',
             "Use a tool whenever one fits, and never make up what it would give. If it fails, say why.",
         ]
     )
 
 
 def example_turns(tools: Mapping[str, Tool]) -> list[Message]:
-    examples = [
-        example
-        for tool in tools.values()
-        for example in tool.options.examples
-        if all(call.name in tools for step in example.steps for call in step)
-    ]
-    if examples:
-        examples.insert(len(examples) // 2, _WITHOUT_TOOLS)
-    return [turn for example in examples for turn in _turns(_acted_out(example), example.request)]
+    return [turn for example in examples_for(tools) for turn in _acted_out(example)]
 
 
 def conversation(facts: Facts, examples: list[Message]) -> list[Message]:
@@ -62,7 +58,7 @@ def _write_reply(message: AssistantMessage) -> str:
         f"{call.name}({', '.join(f'{name}={to_json(value)}' for name, value in call.args.items())})"
         for call in message.tool_calls
     )
-    return "\n".join(calls) or f"{ANSWER_MARK} {message.content}"
+    return CALL_MARK + "\n".join(calls) if message.tool_calls else f"{ANSWER_MARK} {message.content}"
 
 
 def _acted_out(example: Example) -> list[Message]:
@@ -74,7 +70,8 @@ def _acted_out(example: Example) -> list[Message]:
         for call in step:
             result = SkillResult(skill_name=call.name, status="success", input=call.args)
             messages.append(ToolMessage(tool_call_id="", result=result, view=call.result))
-    return [*messages, AssistantMessage(content=example.answer)]
+    answer = f"{'' if example.steps else NO_CALL}{ANSWER_MARK} {example.answer}"
+    return [*_turns(messages, example.request), AssistantMessage(content=answer)]
 
 
 def _describe(tool: Tool) -> str:

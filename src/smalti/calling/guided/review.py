@@ -17,7 +17,15 @@ class Review:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._opening = self.allowed = self._what_is_owed()
+        self._owed = {
+            tool: {parameter: Doubt("the request names it", values)}
+            for tool, parameter, grounding in self._read_only_groundings()
+            if (values := grounding.owed(facts))
+        }
+        # The first choice is free: any tool may be the one that the named file is meant for.
+        held_to_owed = self._owed and facts.calls
+        tools = self._owed if held_to_owed else {name: {} for name in facts.tools}
+        self._opening = self.allowed = Allowed(tools, answer=not self._owed)
         self._answer_checks = [
             (tool, grounding)
             for tool, _, grounding in self._read_only_groundings()
@@ -44,13 +52,13 @@ class Review:
                 doubted = True
             elif doubted and not self._facts.tools[call.name].options.read_only:
                 break
-            elif not self._is_repeat(call, [*self._facts.calls, *sound]):
+            elif not self._is_repeat(call, sound):
                 sound.append(call)
         return sound
 
     def is_worth_making(self, calls: Sequence[ToolCall]) -> bool:
         """Whether the call that was asked for in place of an answer rests on anything that is known."""
-        if not calls or self._is_repeat(calls[0], self._facts.calls):
+        if not calls or self._is_repeat(calls[0]):
             return False
         return all(kind.is_founded(value, self._facts) for kind, value in self._values(calls[0]))
 
@@ -58,19 +66,8 @@ class Review:
         groundings = self._facts.tools[call.name].groundings
         return [(kind, str(call.args.get(name, ""))) for name, kind in groundings.items()]
 
-    def _what_is_owed(self) -> Allowed:
-        everything = Allowed({name: {} for name in self._facts.tools})
-        owed = {
-            tool: {parameter: Doubt("the request names it", values)}
-            for tool, parameter, grounding in self._read_only_groundings()
-            if (values := grounding.owed(self._facts))
-        }
-        if not owed:
-            return everything
-        return Allowed(owed, answer=False) if self._facts.calls else replace(everything, answer=False)
-
     def _to_call(self, call: ToolCall) -> tuple[str, Allowed] | None:
-        if self._is_repeat(call, self._facts.calls):
+        if self._is_repeat(call):
             return "that call was already made", self._without(call.name)
         if found := self._doubt(call):
             parameter, doubt = found
@@ -88,9 +85,10 @@ class Review:
         return None
 
     def _without(self, name: str) -> Allowed:
-        tools = {other: narrowed for other, narrowed in self._opening.tools.items() if other != name}
-        can_read = any(self._facts.tools[other].options.read_only for other in tools)
-        self._opening = Allowed(tools, answer=self._opening.answer or not can_read)
+        """What is still owed, if another tool can see to it. Otherwise all the other tools, or an answer."""
+        self._owed.pop(name, None)
+        others = {other: narrowed for other, narrowed in self._opening.tools.items() if other != name}
+        self._opening = Allowed(dict(self._owed) or others, answer=not self._owed)
         return self._opening
 
     def _doubt(self, call: ToolCall) -> tuple[str, Doubt] | None:
@@ -98,24 +96,32 @@ class Review:
         for parameter, grounding in tool.groundings.items():
             value = call.args.get(parameter)
             doubt = grounding.doubt(None if value is None else str(value), call.args, self._facts)
-            if doubt and not tool.options.read_only:  # a change is steered only to what the user named
+            if doubt and doubt.choices and not tool.options.read_only:
+                # A change is steered only to what the user named.
                 named = [choice for choice in doubt.choices if fold(choice) in fold(self._facts.user_text)]
                 doubt = replace(doubt, choices=named) if named else None
             if doubt:
                 return parameter, doubt
         return None
 
-    def _is_repeat(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
-        """Whether the same call was made, with nothing changed since."""
+    def _is_repeat(self, call: ToolCall, beside: Sequence[ToolCall] = ()) -> bool:
+        """Whether the same call was made, and no later step has made a new change."""
         tools = self._facts.tools
-        for other in [] if tools[call.name].options.repeatable else reversed(earlier):
-            if (other.name, other.args) == (call.name, call.args):
-                return True
-            if other.name in tools and not tools[other.name].options.read_only:
-                break
-        return False
+        if tools[call.name].options.repeatable:
+            return False
+        made: set[str] = set()
+        repeat = False
+        for step in [*self._facts.steps, beside]:
+            changes = {_key(c) for c in step if c.name in tools and not tools[c.name].options.read_only}
+            repeat = _key(call) in map(_key, step) or (repeat and changes <= made)
+            made |= changes
+        return repeat
 
     def _read_only_groundings(self) -> Iterator[tuple[str, str, Grounding]]:
         for tool in self._facts.tools.values():
             for parameter, grounding in tool.groundings.items() if tool.options.read_only else ():
                 yield tool.name, parameter, grounding
+
+
+def _key(call: ToolCall) -> str:
+    return repr((call.name, sorted(call.args.items())))

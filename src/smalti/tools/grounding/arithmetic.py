@@ -20,8 +20,7 @@ class Arithmetic(Grounding):
         for expression in typed:
             if _bare(expression, "()") == _bare(value, "()") and _bare(value) not in map(_bare, typed):
                 return Doubt("the brackets differ from the request's", [expression])
-        unread = any(not facts.was_passed(path) for path in facts.named_files)
-        if unread and self.is_guess(value, facts):
+        if facts.unread_files and self.is_guess(value, facts):
             return Doubt("the numbers must come from a file that has not been read")
         return None
 

@@ -1,6 +1,8 @@
 """Parameters that hold a search query."""
 
-from smalti.language import fold, stem, stems, terms
+from pathlib import PurePosixPath
+
+from smalti.language import fold, mentions, stem, stems, terms
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
 
@@ -11,7 +13,7 @@ class Keywords(Grounding):
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if value is None or not search_is_untried(facts):
             return None
-        if value in (*facts.named_files, *facts.files_to_make) and not facts.was_passed(value):
+        if value in (*facts.unread_files, *facts.files_to_make):
             return Doubt(f"{value} needs no search")
         # Synonyms and translations are worth a try only after the user's own words.
         places = set(map(fold, facts.folders))
@@ -21,6 +23,17 @@ class Keywords(Grounding):
         if not own_words or any(stem(term) in known or term in fold(facts.request) for term in sought):
             return None
         return Doubt("the query has nothing that the request looks for", own_words, several=True)
+
+    def checks_answers(self, facts: Facts) -> bool:
+        return not facts.calls and _note_on_the_subject(facts) is not None
+
+    def doubt_answer(self, answer: str, facts: Facts) -> str | None:
+        return f"{_note_on_the_subject(facts)} may know better"
+
+
+def _note_on_the_subject(facts: Facts) -> str | None:
+    notes = (path for path in facts.files if path.lower().endswith((".md", ".txt")))
+    return next((path for path in notes if mentions(facts.request, PurePosixPath(path).stem)), None)
 
 
 def search_is_untried(facts: Facts) -> bool:

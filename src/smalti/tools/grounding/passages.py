@@ -9,6 +9,8 @@ class Passage(Grounding):
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         request, copied = facts.request, (value or "").strip()
+        if facts.unread_files and copied not in request.strip().partition("\n")[2]:
+            return Doubt(f"the text must come from {facts.unread_files[0]}, which has not been read")
         start = request.find(copied)
         if "\n" not in copied or start < 0 or "\n" not in request[:start]:
             return None
