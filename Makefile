@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/.has-smalti
-	$(BIN)/smalti run -w examples/bakery "What will the flour in orders/flour.txt cost us?" </dev/null
+	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest
