@@ -65,5 +65,13 @@ class PathEscape(ToolError, ValueError):
     code = "PATH_ESCAPE"
 
 
+class NotAllowed(ToolError):
+    code = "PERMISSION_DENIED"
+
+
+class ApprovalNeeded(SmaltiError):
+    """A call needs the user's decision, and there is no one to ask. The run stops there."""
+
+
 def unknown_tool_message(name: str, valid_names: list[str]) -> str:
     return f"There is no tool named {name!r}. The tools are: {', '.join(valid_names) or '(none)'}."

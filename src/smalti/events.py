@@ -9,6 +9,7 @@ from smalti.messages import AssistantMessage, Calling, Message, Record, ToolCall
 
 Status = Literal[
     "success",
+    "waiting_for_approval",
     "max_steps",
     "unreadable_replies",
     "answer_cut_off",
@@ -73,6 +74,24 @@ class ToolStarted(Record):
     call: ToolCall
 
 
+class ApprovalRequested(Record):
+    """The call has passed validation, and has not run."""
+
+    type: Literal["approval_requested"] = "approval_requested"
+    call: ToolCall
+    preview: str
+    """What it would do: the command, the diff or the address."""
+    scope: str
+    """What allowing it always would cover."""
+
+
+class ApprovalDecided(Record):
+    type: Literal["approval_decided"] = "approval_decided"
+    call_id: str
+    allowed: bool
+    reason: str = ""
+
+
 class ToolFinished(Record):
     type: Literal["tool_finished"] = "tool_finished"
     message: ToolMessage
@@ -93,6 +112,8 @@ Event = Annotated[
     | ReplyDiscarded
     | MessageAdded
     | ToolStarted
+    | ApprovalRequested
+    | ApprovalDecided
     | ToolFinished
     | RunEnded,
     Field(discriminator="type"),

@@ -36,6 +36,11 @@ def is_unspaced(term: str) -> bool:
     return re.match(f"[{_UNSPACED}]", term) is not None
 
 
+def spaced(text: str) -> str:
+    """With each Chinese character set apart as a word."""
+    return re.sub(f"[{_UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text)
+
+
 def terms(text: str) -> list[str]:
     """The distinct search terms of a text: its words, and each pair of neighbouring Chinese characters."""
     found: list[str] = []

@@ -3,6 +3,8 @@
 import json
 import secrets
 import string
+from collections.abc import Iterable
+from datetime import datetime, timezone
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,6 +24,10 @@ def new_call_id() -> str:
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))
 
 
+def new_run_id() -> str:
+    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
 def to_json(value: Any, indent: int | None = None) -> str:
     """JSON with Chinese left readable. A lone surrogate is escaped, so the text always encodes."""
     return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
@@ -31,6 +37,28 @@ class ToolCall(Record):
     id: str = Field(default_factory=new_call_id)
     name: str
     args: dict[str, Any] = Field(default_factory=dict)
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(f'{name}={to_json(value)}' for name, value in self.args.items())})"
+
+
+class Media(Record):
+    """A picture or a sound. A tool hands one to the model by returning it, alone or as a dict's value."""
+
+    mime_type: str
+    data: str = Field(repr=False)
+    """In Base64."""
+
+    @property
+    def kind(self) -> str:
+        """`image` or `audio`."""
+        return self.mime_type.partition("/")[0]
+
+    @property
+    def refusal(self) -> str:
+        """What a model that takes only text is told in its place."""
+        unable = "see images" if self.kind == "image" else "hear audio"
+        return f"This model cannot {unable}, so what the file holds is unknown. Tell the user so."
 
 
 class Failure(Record):
@@ -68,6 +96,7 @@ class SystemMessage(Record):
 class UserMessage(Record):
     role: Literal["user"] = "user"
     content: str
+    media: list[Media] = Field(default_factory=list)
 
 
 class AssistantMessage(Record):
@@ -84,6 +113,8 @@ class ToolMessage(Record):
     view: str
     """The result as the model reads it, in far fewer tokens than its JSON."""
     repairs: list[str] = Field(default_factory=list)
+    media: list[Media] = Field(default_factory=list)
+    cached: bool = False
 
     @property
     def name(self) -> str:
@@ -101,6 +132,10 @@ class ToolMessage(Record):
 Message = Annotated[SystemMessage | UserMessage | AssistantMessage | ToolMessage, Field(discriminator="role")]
 
 
+def media_in(messages: Iterable[Message]) -> list[Media]:
+    return [item for m in messages if isinstance(m, UserMessage | ToolMessage) for item in m.media]
+
+
 def export_message(message: Message) -> dict[str, Any]:
     """The plain form of a message, as `--json` prints it."""
     if isinstance(message, ToolMessage):
@@ -111,4 +146,4 @@ def export_message(message: Message) -> dict[str, Any]:
             "content": "",
             "tool_calls": [c.model_dump() for c in message.tool_calls],
         }
-    return message.model_dump(exclude={"reasoning"})
+    return message.model_dump(exclude={"reasoning", "media"})

@@ -15,3 +15,7 @@ def home() -> Path:
 def text(name: str) -> str | None:
     """The variable `SMALTI_<name>`, or None where it is unset or blank."""
     return os.environ.get(f"SMALTI_{name}", "").strip() or None
+
+
+def is_on(name: str) -> bool:
+    return (text(name) or "").lower() in ("1", "true", "yes", "on")

@@ -21,7 +21,9 @@ def files(write):
 def run(workspace):
     def run(request, *replies, tools=None):
         model = ScriptedModel(replies)
-        stream = Agent(model, tools or toolset(), workspace=workspace, calling="guided").stream(request)
+        stream = Agent(model, tools or toolset("basic_tools"), workspace=workspace, calling="guided").stream(
+            request
+        )
         events = list(stream)
         result = stream.result
         assert (result.status, len(model.requests)) == ("success", len(replies))

@@ -20,7 +20,7 @@ def test_a_long_file_is_cut_and_says_so(workspace, write, max_chars, truncated):
     write("a.txt", "abcd")
     message = call(file_reader, workspace, {"path": "a.txt", "max_chars": max_chars})
     assert message.result.output["truncated"] is truncated
-    assert ("max_chars" in message.view) is truncated
+    assert ("offset=3" in message.view) is truncated
 
 
 @pytest.mark.parametrize("path", ["docs/a.md", "./docs/a.md", "docs\\a.md", "data/docs/a.md", "{}/docs/a.md"])

@@ -10,7 +10,7 @@ def notes(write):
     write("notes/PIER.TXT", "The pier closes at dusk.\n")
     write("笔记/会议.md", "下周三讨论仓库搬迁的预算，请财务部门提前准备好相关材料。\n", "gbk")
     write("notes/broken.txt", bytes(range(256)) * 8)
-    write("data.csv", "mooring,fee\n")
+    write("data.log", "mooring,fee\n")
 
 
 def paths(workspace, query, **args):
@@ -44,7 +44,7 @@ def test_a_hit_says_where_it_is(workspace):
 
 
 def test_folder_types_and_count_narrow_the_search(workspace):
-    assert paths(workspace, "mooring", file_types=[".CSV"]) == ["data.csv"]
+    assert paths(workspace, "mooring", file_types=[".LOG"]) == ["data.log"]
     assert paths(workspace, "pier", root_dir="笔记") == []
     assert len(paths(workspace, "pier", top_k=1)) == 1
     assert error(local_file_search, workspace, query="a", root_dir="gone").code == "FILE_NOT_FOUND"

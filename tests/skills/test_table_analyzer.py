@@ -57,7 +57,8 @@ def test_blank_and_short_rows_keep_the_statistics_and_odd_cells_are_named(worksp
     [
         ("t.csv", "", "INVALID_ARGUMENT"),
         ("t.csv", 'a,b\n"open,1\nx,2\n', "INVALID_ARGUMENT"),
-        ("t.txt", CLEAN, "UNSUPPORTED_FORMAT"),
+        ("t.txt", "Only words.\nAnd more words.\n", "UNSUPPORTED_FORMAT"),
+        ("t.md", CLEAN, "UNSUPPORTED_FORMAT"),
     ],
 )
 def test_what_is_no_table_is_refused(workspace, write, name, text, code):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Response:
-    body: str
+    body: str | bytes
     status: int = 200
     headers: dict = field(default_factory=lambda: {"Content-Type": "application/json"})
 
@@ -42,7 +42,7 @@ class ChatServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.responses, self.bodies, self.headers = [], [], []
+        self.responses, self.bodies, self.headers, self.paths = [], [], [], []
 
     def will(self, *responses):
         self.responses = list(responses)
@@ -63,13 +63,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         response = self._begin()
-        self.wfile.write(response.body.encode())
+        self.wfile.write(response.body if isinstance(response.body, bytes) else response.body.encode())
 
     def do_HEAD(self):
         self._begin()
 
     def _begin(self):
         self.server.headers.append(self.headers)
+        self.server.paths.append(self.path)
         waiting = self.server.responses
         response = waiting.pop(0) if len(waiting) > 1 else waiting[0]
         self.send_response(response.status)

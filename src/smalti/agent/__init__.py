@@ -1,8 +1,18 @@
 """The agent: its loop, its journal, and the two points where it can be extended."""
 
 from smalti.agent.agent import Agent
+from smalti.agent.approvals import Approver, Decision, allow_all, refuse_all
 from smalti.agent.extension import Extension
 from smalti.agent.result import RunResult
 from smalti.agent.streaming import EventStream
 
-__all__ = ["Agent", "EventStream", "Extension", "RunResult"]
+__all__ = [
+    "Agent",
+    "Approver",
+    "Decision",
+    "EventStream",
+    "Extension",
+    "RunResult",
+    "allow_all",
+    "refuse_all",
+]

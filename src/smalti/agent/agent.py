@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
-from typing import Any
 
+from smalti.agent.approvals import Approver
 from smalti.agent.extension import Extension
 from smalti.agent.journal import Journal
 from smalti.agent.loop import Listener, Run, Setup
@@ -16,7 +16,7 @@ from smalti.concurrency import in_background
 from smalti.errors import UsageError
 from smalti.messages import Calling
 from smalti.models import Model, choose_model
-from smalti.tools import Tool, Workspace
+from smalti.tools import Tool, ToolCache, ToolSource, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -35,18 +35,22 @@ class Agent:
         workspace: The folder that file tools are confined to.
         calling: `guided`, `native` or `prompted`. By default, the one that suits the model.
         extensions: Code to run around each model call and tool call, outermost first.
+        approve: Decides on each call that needs approval. Without it, such a call stops the run.
+        cache: Keeps the outputs of tools that only read.
     """
 
     def __init__(
         self,
         model: str | os.PathLike[str] | Model | None = None,
-        tools: Iterable[Callable[..., Any]] | None = None,
+        tools: Iterable[ToolSource] | None = None,
         system_prompt: str | None = None,
         max_steps: int = 20,
         *,
         workspace: str | os.PathLike[str] | Workspace = ".",
         calling: Calling | None = None,
         extensions: Iterable[Extension] = (),
+        approve: Approver | None = None,
+        cache: ToolCache | None = None,
     ) -> None:
         if max_steps < 1:
             raise UsageError(f"max_steps must be 1 or more, not {max_steps}.")
@@ -57,7 +61,9 @@ class Agent:
         self.model = model if isinstance(model, Model) else choose_model(model)  # last: it may be a download
         calling = calling or self.model.calling
         strategy = STRATEGIES[calling](by_name, system_prompt)
-        self._setup = Setup(self.model, calling, strategy, folder, max_steps, tuple(extensions))
+        self._setup = Setup(
+            self.model, calling, strategy, folder, max_steps, tuple(extensions), approve, cache
+        )
 
     async def arun(self, prompt: str, *, on_event: Listener | None = None) -> RunResult:
         """Run to the end. Once a run has begun, a failure is its `status`, not an exception."""
@@ -87,9 +93,9 @@ def check_prompt(prompt: str) -> None:
         )
 
 
-def _tools_by_name(functions: Iterable[Callable[..., Any]]) -> dict[str, Tool]:
+def _tools_by_name(functions: Iterable[ToolSource]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
-    for tool in map(Tool, functions):
+    for tool in map(Tool.of, functions):
         if tools.setdefault(tool.name, tool).function is not tool.function:
             raise UsageError(f"Two tools are named {tool.name}. Rename one.")
     return tools

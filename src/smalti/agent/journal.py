@@ -2,9 +2,7 @@
 
 import json
 import os
-import secrets
 from collections.abc import Iterator
-from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from pydantic import TypeAdapter
 from smalti import settings
 from smalti.errors import SmaltiError, StorageError
 from smalti.events import Event
-from smalti.messages import to_json
+from smalti.messages import new_run_id, to_json
 
 FORMAT = "smalti-journal"
 VERSION = 1
@@ -21,7 +19,7 @@ VERSION = 1
 
 class Journal:
     def __init__(self) -> None:
-        self.run_id = f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+        self.run_id = new_run_id()
         self.path = runs_folder() / f"{self.run_id}.jsonl"
         self._failed = False
         try:

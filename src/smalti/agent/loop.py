@@ -5,18 +5,29 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
 from smalti import events
+from smalti.agent.approvals import Approver, seek_approval
 from smalti.agent.extension import Extension, wrap
 from smalti.agent.journal import Journal
 from smalti.agent.result import RunResult
 from smalti.calling import Reply, Strategy
-from smalti.errors import ContextOverflow, ModelError, StorageError, StreamBroken, ToolError, UnreadableReply
+from smalti.errors import (
+    ApprovalNeeded,
+    ContextOverflow,
+    ModelError,
+    StorageError,
+    StreamBroken,
+    ToolError,
+    UnreadableReply,
+    UnsupportedFormat,
+)
 from smalti.messages import AssistantMessage, Calling, SystemMessage, ToolCall, ToolMessage, UserMessage
 from smalti.models.base import Complete, Completion, Model, OnText, Request
-from smalti.tools import Facts, Workspace, execute, failed_call
+from smalti.tools import Facts, ToolCache, Workspace, execute, failed_call
 
 MOST_UNREADABLE_REPLIES = 3
 MOST_BROKEN_STREAMS = 3
@@ -24,6 +35,7 @@ MOST_BROKEN_STREAMS = 3
 Listener = Callable[[events.Event], None]
 
 _STATUS_OF_ERROR: dict[type[BaseException], events.Status] = {
+    ApprovalNeeded: "waiting_for_approval",
     ContextOverflow: "context_overflow",
     ModelError: "model_error",
     StorageError: "storage_error",
@@ -40,6 +52,8 @@ class Setup:
     workspace: Workspace
     max_steps: int
     extensions: Sequence[Extension]
+    approve: Approver | None
+    cache: ToolCache | None
 
 
 class Ending(NamedTuple):
@@ -53,6 +67,7 @@ class Run:
         self._setup = setup
         self._journal = journal
         self._listener = listener
+        self._workspace = setup.workspace.for_run(journal.run_id)
         self._state = RunResult()
         self._started = time.perf_counter()
         self._shown: list[str] = []
@@ -63,7 +78,7 @@ class Run:
         try:
             async with self._setup.model.connect() as complete:
                 ending = await self._take_steps(self._extended(complete))
-        except (ModelError, StorageError) as error:
+        except (ApprovalNeeded, ModelError, StorageError) as error:
             status = next(status for kind, status in _STATUS_OF_ERROR.items() if isinstance(error, kind))
             ending = Ending(status, error=str(error))
         except asyncio.CancelledError:
@@ -147,7 +162,12 @@ class Run:
 
     async def _run_call(self, call: ToolCall, facts: Facts) -> None:
         async def core(call: ToolCall) -> ToolMessage:
-            return await execute(call.id, call.name, call.args, facts)
+            ask = partial(seek_approval, approve=self._setup.approve, record=self._record)
+            message = await execute(call.id, call.name, call.args, facts, ask=ask, cache=self._setup.cache)
+            for media in message.media:
+                if media.kind not in self._setup.model.accepts:
+                    raise UnsupportedFormat(media.refusal)
+            return message
 
         self._record(events.ToolStarted(call=call))
         try:
@@ -164,7 +184,7 @@ class Run:
         return extended
 
     def _facts(self) -> Facts:
-        return Facts(self._setup.workspace, self._setup.strategy.tools, tuple(self._state.messages))
+        return Facts(self._workspace, self._setup.strategy.tools, tuple(self._state.messages))
 
     def _begin(self, prompt: str) -> None:
         setup = self._setup
@@ -204,7 +224,12 @@ class Run:
 
 
 def _batches(calls: Sequence[ToolCall], facts: Facts) -> Iterator[list[ToolCall]]:
-    """Neighbouring read-only calls run together. A call that changes things runs alone, in its turn."""
-    for read_only, group in groupby(calls, key=lambda call: facts.tools[call.name].options.read_only):
+    """Neighbouring read-only calls run together. One that changes things or asks the user runs alone."""
+
+    def may_overlap(call: ToolCall) -> bool:
+        options = facts.tools[call.name].options
+        return options.read_only and not options.approval
+
+    for together, group in groupby(calls, key=may_overlap):
         neighbours = list(group)
-        yield from [neighbours] if read_only else ([call] for call in neighbours)
+        yield from [neighbours] if together else ([call] for call in neighbours)

@@ -22,6 +22,8 @@ class RunResult:
     seconds: float = 0.0
     model: str = ""
     live: bool = True
+    pending: events.ApprovalRequested | None = None
+    """The call that waits for the user's decision."""
 
     @classmethod
     def from_events(cls, recorded: Iterable[events.Event]) -> "RunResult":
@@ -51,6 +53,10 @@ class RunResult:
                 self.usage += event.usage
             case events.MessageAdded():
                 self.messages.append(event.message)
+            case events.ApprovalRequested():
+                self.pending = event
+            case events.ApprovalDecided():
+                self.pending = None
             case events.ToolFinished():
                 self._add_in_call_order(event.message)
             case events.RunEnded():
@@ -60,7 +66,8 @@ class RunResult:
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         messages = [export_message(message) for message in self.messages]
-        return vars(self) | {"messages": messages, "usage": self.usage.model_dump()}
+        pending = self.pending and self.pending.model_dump(exclude={"type"})
+        return vars(self) | {"messages": messages, "usage": self.usage.model_dump(), "pending": pending}
 
     def _add_in_call_order(self, message: ToolMessage) -> None:
         """Calls finish in any order, but the prompt must not depend on that."""

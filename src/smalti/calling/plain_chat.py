@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage, media_in
 
 
 def as_plain_chat(
@@ -12,8 +12,8 @@ def as_plain_chat(
     """The results of each step become one user turn, which ends with the reminder."""
     turns: list[Message] = []
     for _, group in groupby(messages, key=lambda message: message.role):
-        results = []
-        for message in group:
+        alike, results = list(group), []
+        for message in alike:
             if isinstance(message, ToolMessage):
                 results.append(f"Result of {message.name}:\n{message.view}")
             elif isinstance(message, AssistantMessage):
@@ -21,5 +21,6 @@ def as_plain_chat(
             else:
                 turns.append(message)
         if results:
-            turns.append(UserMessage(content="\n\n".join([*results, reminder]).rstrip()))
+            text = "\n\n".join([*results, reminder]).rstrip()
+            turns.append(UserMessage(content=text, media=media_in(alike)))
     return turns

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from smalti.cli import evaluate, models, run, runs, tool
+from smalti.cli import approvals, evaluate, models, run, runs, stats, tool, undo
 from smalti.cli.failures import reporting_errors
 
 app = typer.Typer(
@@ -20,6 +20,10 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("tool")(tool.tool)
 app.command("runs")(runs.runs)
+app.command("undo")(undo.undo)
+app.command("stats")(stats.stats)
+app.command("approvals")(approvals.approvals)
+app.command("trust")(approvals.trust)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(models.app, name="models")
 

@@ -6,14 +6,10 @@ from typing import TextIO
 from smalti import events
 from smalti.agent import RunResult
 from smalti.cli.terminal import note, one_line, printable
-from smalti.messages import ToolCall, ToolMessage, to_json
+from smalti.messages import ToolMessage
 
 _WIDTH = 160
 _DRAFT_SECONDS = 1.0
-
-
-def describe_call(call: ToolCall) -> str:
-    return f"→ {call.name}({', '.join(f'{name}={to_json(value)}' for name, value in call.args.items())})"
 
 
 def describe_result(message: ToolMessage) -> str:
@@ -43,7 +39,7 @@ class Display:
                 self._end_text()
                 note(one_line(f"↻ {event.reason}", _WIDTH))
             case events.ToolStarted():
-                note(one_line(describe_call(event.call), _WIDTH), "cyan")
+                note(one_line(f"→ {event.call}", _WIDTH), "cyan")
             case events.ToolFinished(message=message):
                 note(
                     one_line(describe_result(message), _WIDTH),
@@ -57,6 +53,12 @@ class Display:
             read = usage.prompt_tokens - usage.cached_tokens
             tokens = f"{read} tokens read, {usage.cached_tokens} cached, {usage.completion_tokens} written"
             note(f"{result.model} · {result.seconds:.1f} s · {tokens} · run {result.run_id}")
+        elif result.status == "waiting_for_approval" and result.pending:
+            note(result.pending.preview, "yellow")
+            note(
+                f"{result.error} Run {result.run_id} is saved. Use a terminal, or -y to approve every call.",
+                "yellow",
+            )
         else:
             note(
                 f"Error: {result.error}"

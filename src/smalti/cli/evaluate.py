@@ -34,6 +34,7 @@ def evaluate(
     ] = None,
     toolset: options.Toolset = "default",
     functions: options.Functions = None,
+    mcp: options.McpFiles = None,
     max_steps: options.MaxSteps = 20,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start again, even after an interruption.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the report as JSON.")] = None,
@@ -44,7 +45,9 @@ def evaluate(
 
     Example: smalti eval tasks.jsonl -m smol --calling guided --calling prompted
     """
+    from smalti.agent import allow_all, refuse_all
     from smalti.cli.terminal import print_json
+    from smalti.cli.toolbox import chosen_tools, servers_in
     from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
     from smalti.messages import to_json
     from smalti.models import choose_model
@@ -57,14 +60,17 @@ def evaluate(
         raise UsageError(f"The report cannot be saved as {out}. Name a file in a folder that exists.")
     folder = workspace or file.parent / "workspace"
     files = Workspace(folder) if workspace or folder.is_dir() else None
-    with contextlib.redirect_stdout(sys.stderr):
-        tools = options.chosen_tools(toolset, functions)
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        chosen_tools(toolset, functions, servers_in(mcp), Path()) as tools,
+    ):
         contenders = [
             Contender(model, calling)
             for model in [choose_model(name, base_url) for name in models or [""]]
             for calling in [choice.value for choice in callings or ()] or [model.calling]
         ]
-        outcomes = _run_with_progress(Evaluation(tasks, contenders, tools, files, max_steps), fresh)
+        evaluation = Evaluation(tasks, contenders, tools, files, max_steps, allow_all if yes else refuse_all)
+        outcomes = _run_with_progress(evaluation, fresh)
     report = summarise(contenders, outcomes)
     if as_json:
         print_json(report)

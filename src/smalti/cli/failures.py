@@ -9,6 +9,7 @@ from smalti.errors import SmaltiError, UsageError
 
 FAILED = 1
 USAGE = 2
+WAITING = 3
 INTERRUPTED = 130
 
 

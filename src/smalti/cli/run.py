@@ -5,13 +5,14 @@ import os
 import select
 import stat
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from smalti.cli import options
-from smalti.cli.failures import FAILED, INTERRUPTED
+from smalti.cli.failures import FAILED, INTERRUPTED, WAITING
 from smalti.errors import SmaltiError, StorageError, ToolError, UsageError
 
 _PIPE_WAIT_SECONDS = 3
@@ -28,10 +29,14 @@ def run(
     workspace: options.WorkspaceFolder = Path(),
     toolset: options.Toolset = "default",
     functions: options.Functions = None,
+    mcp: options.McpFiles = None,
     calling: Annotated[options.CallingChoice | None, typer.Option(help="How the model calls tools.")] = None,
     max_steps: options.MaxSteps = 20,
     no_memory: Annotated[
         bool, typer.Option("--no-memory", help="Use no notes from other runs. None are kept yet.")
+    ] = False,
+    no_cache: Annotated[
+        bool, typer.Option("--no-cache", help="Neither use nor keep tools' outputs.")
     ] = False,
     yes: options.Yes = False,
     as_json: options.Json = False,
@@ -40,11 +45,14 @@ def run(
 
     Example: smalti run "What is the highest price in stock.csv?"
     """
+    from smalti.agent import allow_all
     from smalti.agent.agent import Agent, check_prompt
+    from smalti.cli.asking import ask_user
     from smalti.cli.display import Display
     from smalti.cli.terminal import print_json
+    from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
     from smalti.models import choose_model
-    from smalti.tools import Workspace
+    from smalti.tools import ToolCache, Workspace
 
     request = _with_piped_text(" ".join(prompt or ()))
     check_prompt(request)
@@ -52,8 +60,12 @@ def run(
     display = Display(None if as_json else sys.stdout)
     result = display.result
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # what the user's functions print is not the answer
-            tools = options.chosen_tools(toolset, functions)
+        with (
+            contextlib.redirect_stdout(sys.stderr),  # what the user's functions print is not the answer
+            chosen_tools(
+                toolset, functions, [*configured_servers(folder.root), *servers_in(mcp)], folder.root
+            ) as tools,
+        ):
             chosen = choose_model(model, base_url)
             agent = Agent(
                 chosen,
@@ -61,6 +73,8 @@ def run(
                 max_steps=max_steps,
                 workspace=folder,
                 calling=calling.value if calling else None,
+                approve=allow_all if yes else partial(ask_user, folder.root),
+                cache=None if no_cache else ToolCache(),
             )
             agent.run(request, on_event=display.show)
     except UsageError:
@@ -74,7 +88,9 @@ def run(
         print_json(result.to_dict())
     display.show_ending()
     if result.status != "success":
-        raise typer.Exit(INTERRUPTED if result.status == "interrupted" else FAILED)
+        raise typer.Exit(
+            {"interrupted": INTERRUPTED, "waiting_for_approval": WAITING}.get(result.status, FAILED)
+        )
 
 
 def _with_piped_text(prompt: str) -> str:

@@ -56,7 +56,7 @@ def _show_run(run_id: str, as_json: bool) -> None:
     from smalti import events
     from smalti.agent import RunResult
     from smalti.agent.journal import find_journal, read_journal
-    from smalti.cli.display import describe_call, describe_result
+    from smalti.cli.display import describe_result
     from smalti.cli.terminal import print_json, printable
 
     path = find_journal(run_id)
@@ -71,7 +71,11 @@ def _show_run(run_id: str, as_json: bool) -> None:
             case events.ReplyDiscarded():
                 text = f"↻ {event.reason}" + (f": {event.raw}" if event.raw else "")
             case events.ToolStarted():
-                text = describe_call(event.call)
+                text = f"→ {event.call}"
+            case events.ApprovalRequested():
+                text = f"? {event.preview}"
+            case events.ApprovalDecided():
+                text = "  allowed" if event.allowed else "  refused"
             case events.ToolFinished():
                 text = describe_result(event.message)
             case events.RunEnded():

@@ -9,14 +9,15 @@ from typing import Any, Literal
 
 from smalti.messages import to_json
 
-Colour = Literal["dim", "red", "yellow", "cyan"]
+Colour = Literal["dim", "red", "green", "yellow", "cyan"]
 
-_COLOUR_CODES = {"dim": 2, "red": 31, "yellow": 33, "cyan": 36}
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_COLOUR_CODES = {"dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+# The last ranges reorder text, so that a command could be shown as other than it is.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str, width: int) -> str:
@@ -34,8 +35,9 @@ def note(text: str, colour: Colour = "dim", end: str = "\n") -> None:
 
 def print_json(value: Any) -> None:
     """Always in UTF-8, as JSON must be."""
+    text = _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", to_json(value, indent=2))
     sys.stdout.flush()
-    sys.stdout.buffer.write(f"{to_json(value, indent=2)}\n".encode())
+    sys.stdout.buffer.write(f"{text}\n".encode())
     sys.stdout.flush()
 
 

@@ -15,7 +15,7 @@ def tool(
     arguments: Annotated[str, typer.Argument(metavar="JSON", help="Its arguments, as an object.")] = "{}",
     workspace: options.WorkspaceFolder = Path(),
 ) -> None:
-    """Run one tool, with no model, and print its result.
+    """Run one tool, with no model and no need for approval, and print its result.
 
     Example: smalti tool calculator '{"expression": "6 * 7"}'
     """
@@ -27,16 +27,16 @@ def tool(
     from smalti.skills import SKILLS
     from smalti.tools import Facts, Tool, Workspace, execute
 
-    tools = {skill.name: skill for skill in map(Tool, SKILLS)}
-    if name not in tools:
-        raise UsageError(unknown_tool_message(name, list(tools)))
+    if name not in SKILLS:
+        raise UsageError(unknown_tool_message(name, list(SKILLS)))
     try:
         args = json.loads(arguments, parse_constant=str)
     except (ValueError, RecursionError) as error:
         raise UsageError(
             f"""The arguments are not JSON ({error}). Write them as '{{"name": "value"}}'."""
         ) from None
-    result = asyncio.run(execute(new_call_id(), name, args, Facts(Workspace(workspace), tools))).result
+    facts = Facts(Workspace(workspace), {name: Tool(SKILLS[name])})
+    result = asyncio.run(execute(new_call_id(), name, args, facts)).result
     print_json(result.model_dump(mode="json"))
     if result.error:
         raise typer.Exit(FAILED)

@@ -3,21 +3,20 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from smalti import settings
-from smalti.agent import Agent
+from smalti.agent import Agent, Approver, refuse_all
 from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.evaluation.tasks import Task
 from smalti.messages import Calling, Record, Usage, to_json
 from smalti.models import Model
-from smalti.tools import Tool, Workspace
+from smalti.tools import Tool, ToolSource, Workspace
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,10 @@ class Outcome(Record):
 class Evaluation:
     tasks: Sequence[Task]
     contenders: Sequence[Contender]
-    tools: Sequence[Callable[..., Any]]
+    tools: Sequence[ToolSource]
     workspace: Workspace | None = None
     max_steps: int = 20
+    approve: Approver = refuse_all
 
     def run(self, *, fresh: bool = False) -> Iterator[Outcome]:
         """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest."""
@@ -77,6 +77,7 @@ class Evaluation:
                 max_steps=self.max_steps,
                 workspace=copy,
                 calling=contender.calling,
+                approve=self.approve,
             )
             result = agent.run(task.prompt)
             if result.status in ("model_error", "storage_error"):  # it says nothing about the task
@@ -113,11 +114,11 @@ class Evaluation:
         """Of all that an outcome depends on, so that outcomes of different evaluations never mix."""
         tasks = [task.model_dump(mode="json") for task in self.tasks]
         contenders = [(contender.model.identity, contender.calling) for contender in self.contenders]
-        tools = [Tool(function).schema for function in self.tools]
-        paths = self.workspace.walk() if self.workspace else ()
+        tools = [Tool.of(source).schema for source in self.tools]
+        paths = [self.workspace.root / path for path in self.workspace.walk()] if self.workspace else ()
         files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
         return hashlib.sha256(
-            to_json([tasks, contenders, tools, files, self.max_steps]).encode()
+            to_json([tasks, contenders, tools, files, self.max_steps, self.approve is refuse_all]).encode()
         ).hexdigest()[:16]
 
 

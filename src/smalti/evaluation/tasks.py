@@ -65,7 +65,8 @@ class Task(Record):
 
 def load_tasks(path: Path) -> list[Task]:
     try:
-        lines = list(open_text(path))
+        with open_text(path) as text:
+            lines = list(text)
     except (OSError, ToolError) as error:
         raise SmaltiError(f"Cannot read the tasks in {path}: {getattr(error, 'strerror', error)}") from error
     tasks = [_parse(line, f"Line {number} of {path}") for number, line in enumerate(lines, 1) if line.strip()]

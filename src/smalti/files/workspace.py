@@ -1,12 +1,17 @@
 """The folder that tools are confined to."""
 
+import copy
 import os
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
+from smalti import settings
 from smalti.errors import InvalidArgument, PathEscape, UsageError
+from smalti.files.changes import Changes
+from smalti.messages import new_run_id
 
+PROTECTED_NAMES = (".git", ".mcp.json")
 _MACHINE_FOLDERS = {"node_modules", "__pycache__", "site-packages"}
 
 
@@ -14,6 +19,7 @@ class Workspace:
     """Turns the paths that a model writes into real ones, none of them outside `root`.
 
     A tool gets the run's workspace by taking a parameter of this type. New files go to `output_dir`.
+    What is written or deleted through `changes` can be undone.
     """
 
     def __init__(
@@ -23,6 +29,7 @@ class Workspace:
         if not self.root.is_dir():
             raise UsageError(f"The workspace {root} is not a folder. Check the path, or create it.")
         self.output_dir = Path(output_dir).resolve() if output_dir else self.root
+        self.changes = Changes(self.root, new_run_id())
 
     def resolve(self, path: str | os.PathLike[str]) -> Path:
         """The real location, with links followed. It need not exist."""
@@ -68,19 +75,47 @@ class Workspace:
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
-    def walk(self, folder: Path | None = None) -> Iterator[Path]:
-        """The files below a folder, nearest first. Hidden ones, and links that lead outside, are left out."""
-        waiting = deque([folder or self.root])
+    def target(self, path: str, *, follow_link: bool = True) -> Path:
+        """The real location of something to change. It need not exist."""
+        written = Path(path.replace("\\", "/"))
+        plain = follow_link or written.name in ("", "..")
+        real = self.resolve(path) if plain else self.resolve(written.parent) / written.name
+        if real == self.root:
+            raise InvalidArgument("That is the workspace itself. Name a file inside it.")
+        self.check_unprotected(real)
+        return real
+
+    def check_unprotected(self, path: Path) -> None:
+        parts = {part.casefold() for part in path.relative_to(self.root).parts}
+        home = settings.home().resolve()
+        if parts.intersection(PROTECTED_NAMES) or (
+            path.is_relative_to(home) and home.is_relative_to(self.root)
+        ):
+            raise PermissionError(f"{self.relative(path)} is protected: it decides what programs may run.")
+
+    def for_run(self, run_id: str) -> "Workspace":
+        """The same folder, with its changes recorded under this id."""
+        own = copy.copy(self)
+        own.changes = Changes(self.root, run_id)
+        return own
+
+    def walk(self, folder: Path | None = None) -> Iterator[str]:
+        """The relative paths of the files below a folder, nearest first.
+
+        Hidden ones, and links that lead outside, are left out.
+        """
+        waiting = deque([f"{self.relative(folder)}/" if folder and folder != self.root else ""])
         while waiting:
+            prefix = waiting.popleft()
             try:
-                with os.scandir(waiting.popleft()) as listing:
+                with os.scandir(self.root / prefix) as listing:
                     entries = sorted(listing, key=lambda entry: entry.name)
             except OSError:
                 continue
             for entry in entries:
-                if entry.name.startswith(".") or entry.name in _MACHINE_FOLDERS:
+                if entry.name.startswith((".", "~$")) or entry.name in _MACHINE_FOLDERS:  # ~$: Office's locks
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    waiting.append(Path(entry.path))
+                    waiting.append(f"{prefix}{entry.name}/")
                 elif self.has_file(entry.path) if entry.is_symlink() else entry.is_file():
-                    yield Path(entry.path)
+                    yield prefix + entry.name

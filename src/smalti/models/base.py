@@ -1,7 +1,7 @@
 """What every backend takes and returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
@@ -47,6 +47,8 @@ class Model(ABC):
     """The strategy to use when the user names none."""
     live: bool = True
     """False where no real model writes the replies."""
+    accepts: Collection[str] = ()
+    """The kinds of `Media` that it may be sent: `image`, `audio`."""
     warning: str | None = None
     """Something that the user must hear on every run."""
 

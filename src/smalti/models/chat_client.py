@@ -12,8 +12,9 @@ import httpx
 from httpx_sse import EventSource
 
 from smalti.errors import ModelError, SmaltiError, StreamBroken
+from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
-from smalti.models.chat_refusals import Refused, Unavailable, interpret
+from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
 from smalti.models.chat_wire import ReplyAssembler, encode_messages
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class ChatClient:
     options: dict[str, Any]
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
+    _with_media: bool = True
 
     async def complete(self, request: Request, on_text: OnText) -> Completion:
         failures = 0
@@ -48,7 +50,10 @@ class ChatClient:
             try:
                 return await self._ask(request, on_text)
             except Refused as error:
-                if not self._drop_options_named_in(error.body):
+                if self._with_media and media_in(request.messages) and NO_MEDIA.search(error.body):
+                    log.warning("The model takes no pictures or sounds, so they were left out. %s", error)
+                    self._with_media = False
+                elif not self._drop_options_named_in(error.body):
                     raise
             except Unavailable as error:
                 wait = min(0.5 * 2**failures, 8) if error.retry_after is None else error.retry_after
@@ -64,7 +69,8 @@ class ChatClient:
         return bool(refused)
 
     async def _ask(self, request: Request, on_text: OnText) -> Completion:
-        body = {"model": self.model, "messages": encode_messages(request.messages), "stream": True}
+        messages = encode_messages(request.messages, with_media=self._with_media)
+        body = {"model": self.model, "messages": messages, "stream": True}
         if request.tools:
             body["tools"] = list(request.tools)
         if request.grammar:
@@ -91,7 +97,8 @@ class ChatClient:
             raise StreamBroken(str(error)) from error  # text was shown, so the caller must know of a retry
         if not reply.finished:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
-        _warn_of_dropped_prompt(len(content), reply.completion.usage.prompt_tokens)
+        if not media_in(request.messages):
+            _warn_of_dropped_prompt(len(content), reply.completion.usage.prompt_tokens)
         return reply.completion
 
     async def _receive(self, response: httpx.Response, reply: ReplyAssembler) -> None:

@@ -16,7 +16,8 @@ _OVERFLOW = re.compile(
 )
 _UNPARSED_CALL = re.compile(r"error parsing tool call|failed to parse (tool call|input)", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
-_LASTING = re.compile(r"jinja|chat.template|insufficient_quota", re.IGNORECASE)
+NO_MEDIA = re.compile(r"image|audio|multimodal|\bvision|mmproj|content.{0,20} string", re.IGNORECASE)
+_LASTING = re.compile(r"jinja|chat.template|insufficient_quota|(image|audio) input|multimodal", re.IGNORECASE)
 
 
 class Refused(ModelError):

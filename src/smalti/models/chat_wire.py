@@ -1,20 +1,38 @@
 """The JSON of the chat completions API: messages out, and a streamed reply in."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
-from smalti.messages import AssistantMessage, Message, ToolMessage, Usage, to_json
+from smalti.messages import AssistantMessage, Media, Message, ToolMessage, Usage, media_in, to_json
 from smalti.models.base import Completion, OnText, WrittenCall
 
 
-def encode_messages(messages: Sequence[Message]) -> list[dict[str, Any]]:
+def encode_messages(messages: Sequence[Message], *, with_media: bool = True) -> list[dict[str, Any]]:
     encoded: list[dict[str, Any]] = []
-    for message in messages:
-        if message.role == "user" and encoded and encoded[-1]["role"] == "user":
-            encoded[-1]["content"] += f"\n\n{message.content}"  # some templates demand alternating roles
+    for role, group in groupby(messages, key=lambda message: message.role):
+        turns = list(group)
+        media = media_in(turns)
+        if role == "user":  # joined, since some templates demand alternating roles
+            encoded.append(_user_turn("\n\n".join(turn.content for turn in turns), media, with_media))
         else:
-            encoded.append(_encode(message))
+            encoded += map(_encode, turns)
+            if media:  # a tool's own message may hold only text
+                encoded.append(_user_turn("This came with the tool's result.", media, with_media))
     return encoded
+
+
+def _user_turn(text: str, media: Sequence[Media], with_media: bool) -> dict[str, Any]:
+    if media and with_media:
+        return {"role": "user", "content": [*map(_media_part, media), {"type": "text", "text": text}]}
+    return {"role": "user", "content": "\n\n".join([text, *(item.refusal for item in media)])}
+
+
+def _media_part(media: Media) -> dict[str, Any]:
+    if media.kind == "image":
+        return {"type": "image_url", "image_url": {"url": f"data:{media.mime_type};base64,{media.data}"}}
+    sound_format = "wav" if "wav" in media.mime_type else "mp3"
+    return {"type": "input_audio", "input_audio": {"data": media.data, "format": sound_format}}
 
 
 def _encode(message: Message) -> dict[str, Any]:

@@ -75,5 +75,5 @@ def _as_plain_text(message: Message) -> Message:
     if isinstance(message, ToolMessage):
         return message.model_copy(update={"view": _CONTROL_TOKEN.sub("<\u200b", message.view)})
     if isinstance(message, UserMessage):
-        return UserMessage(content=_CONTROL_TOKEN.sub("<\u200b", message.content))
+        return message.model_copy(update={"content": _CONTROL_TOKEN.sub("<\u200b", message.content)})
     return message

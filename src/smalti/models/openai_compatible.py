@@ -1,6 +1,6 @@
 """A model behind any OpenAI-compatible server."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -29,6 +29,7 @@ class OpenAICompatible(Model):
         api_key: Taken from `SMALTI_API_KEY` when not given.
         options: Request fields that replace or add to the defaults, such as `temperature`.
         timeout: The longest silence to wait through, in seconds.
+        accepts: The kinds of media to send. A server that refuses one is asked again without it.
         retries: How often to ask again after an error that may pass.
     """
 
@@ -40,6 +41,7 @@ class OpenAICompatible(Model):
         api_key: str | None = None,
         options: Mapping[str, Any] | None = None,
         timeout: float = 600,
+        accepts: Collection[str] = ("image", "audio"),
         retries: int = 3,
     ) -> None:
         self.base_url = _checked_url(base_url)
@@ -47,6 +49,7 @@ class OpenAICompatible(Model):
         self.calling = family_of(model).calling_on_servers
         self.options = request_options(model, options)
         self.timeout = timeout
+        self.accepts = accepts
         self.retries = retries
         self._api_key = (api_key or "").strip() or settings.text("API_KEY")
         if self._api_key and not (self._api_key.isascii() and self._api_key.isprintable()):

@@ -5,24 +5,66 @@ from typing import Any
 
 from smalti.errors import UsageError
 from smalti.skills.arithmetic import calculator
-from smalti.skills.conversion import format_converter
-from smalti.skills.reading import file_reader
+from smalti.skills.browsing import glob, grep, ls
+from smalti.skills.code import execute, python_sandbox, python_unit_test_sandbox, run_python
+from smalti.skills.conversion import format_converter, read_then_convert
+from smalti.skills.reading import document_reader, file_reader, read_file
 from smalti.skills.search import local_file_search
-from smalti.skills.table_summary import table_analyzer
+from smalti.skills.tables import table_analyzer
+from smalti.skills.web import web_fetch, web_search
+from smalti.skills.writing import delete, edit_file, write_file
 
-__all__ = ["calculator", "file_reader", "format_converter", "local_file_search", "table_analyzer", "toolset"]
+__all__ = [
+    "calculator",
+    "delete",
+    "document_reader",
+    "edit_file",
+    "execute",
+    "file_reader",
+    "format_converter",
+    "glob",
+    "grep",
+    "local_file_search",
+    "ls",
+    "python_sandbox",
+    "python_unit_test_sandbox",
+    "read_file",
+    "read_then_convert",
+    "run_python",
+    "table_analyzer",
+    "toolset",
+    "web_fetch",
+    "web_search",
+    "write_file",
+]
 
-SKILLS: tuple[Callable[..., Any], ...] = (
-    calculator,
-    file_reader,
-    local_file_search,
-    table_analyzer,
-    format_converter,
-)
-TOOLSETS = {"default": SKILLS, "basic_tools": SKILLS, "none": ()}
+Skill = Callable[..., Any]
+
+_BASIC = (calculator, file_reader, local_file_search, table_analyzer, format_converter)
+TOOLSETS: dict[str, tuple[Skill, ...]] = {
+    "default": (calculator, read_file, local_file_search, table_analyzer, write_file, edit_file, run_python),
+    "read_only": (calculator, read_file, local_file_search, table_analyzer, run_python),
+    "workspace": (ls, glob, grep, read_file, write_file, edit_file, delete, execute),
+    "web": (web_search, web_fetch),
+    "basic_tools": _BASIC,
+    "extended_tools": (
+        *_BASIC,
+        document_reader,
+        read_then_convert,
+        python_sandbox,
+        python_unit_test_sandbox,
+        web_search,
+    ),
+    "none": (),
+}
+SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
 
 
-def toolset(name: str = "default") -> list[Callable[..., Any]]:
-    if name not in TOOLSETS:
-        raise UsageError(f"There is no toolset named {name!r}. The toolsets are: {', '.join(TOOLSETS)}.")
-    return list(TOOLSETS[name])
+def toolset(name: str = "default") -> list[Skill]:
+    """A named set, a single tool, or several of either with commas between them: `default,web,delete`."""
+    chosen: list[Skill] = []
+    for part in (part.strip() for part in name.split(",")):
+        if part not in TOOLSETS and part not in SKILLS:
+            raise UsageError(f"There is no toolset named {part!r}. The toolsets are: {', '.join(TOOLSETS)}.")
+        chosen += TOOLSETS[part] if part in TOOLSETS else [SKILLS[part]]
+    return list(dict.fromkeys(chosen))

@@ -19,7 +19,7 @@ _AS_TYPED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketr
 _RULES = "Use only numbers, brackets and + - * / // % **, with no units or thousands separators."
 
 
-@tool(read_only=True, examples=examples.CALCULATOR)
+@tool(read_only=True, cacheable=True, examples=examples.CALCULATOR)
 def calculator(expression: Annotated[str, Arithmetic()]) -> dict[str, Any]:
     """Work out any arithmetic.
 

@@ -1,6 +1,7 @@
 """The format converter: lines of text to a Markdown list or a JSON file."""
 
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,21 +13,25 @@ from pydantic import Field
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.skills import examples
-from smalti.tools import NewFile, Passage, Workspace, tool
+from smalti.skills.reading import file_reader
+from smalti.tools import ExistingFile, NewFile, Passage, Workspace, tool
 
 _SUFFIXES = {"markdown": ".md", "json": ".json"}
+_Format = Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})]
+_Name = Annotated[str | None, NewFile(*_SUFFIXES.values())]
 _BULLET = re.compile(r"^[-*+•]\s+")
 
 
 def _view(output: dict[str, Any], request: str) -> str:
-    return f"Saved as {Path(output['generated_file_path']).name}"
+    cut = f", but only the first {output['num_chars']} characters" if output.get("truncated") else ""
+    return f"Saved as {Path(output['generated_file_path']).name}{cut}"
 
 
-@tool(view=_view, examples=examples.CONVERTER)
+@tool(undoable=True, view=_view, examples=examples.CONVERTER)
 def format_converter(
     text: Annotated[str, Passage()],
-    target_format: Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})],
-    output_filename: Annotated[str | None, NewFile(*_SUFFIXES.values())] = None,
+    target_format: _Format,
+    output_filename: _Name = None,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -48,8 +53,36 @@ def format_converter(
     if not lines:
         raise InvalidArgument("The text is empty, so there is nothing to convert.")
     formatted = "\n".join(f"- {line}" for line in lines) if target == "markdown" else _as_json(text, lines)
-    file = _write_new(workspace.output_dir, _stem(output_filename), _SUFFIXES[target], formatted)
+    file = _write_new(workspace, _stem(output_filename), _SUFFIXES[target], formatted)
     return {"formatted_text": formatted, "generated_file_path": str(file)}
+
+
+@tool(undoable=True, view=_view)
+def read_then_convert(
+    path: Annotated[str, ExistingFile()],
+    target_format: _Format,
+    max_chars: Annotated[int, Field(ge=1, le=10**9)] = 2000,
+    output_filename: _Name = None,
+    *,
+    workspace: Workspace,
+) -> dict[str, Any]:
+    """Save a file's text as a new Markdown list or JSON file.
+
+    Args:
+        path: The file to read
+        target_format: The format to write
+        max_chars: The most characters to read
+        output_filename: The new file's name
+    """
+    read = file_reader(path, max_chars, workspace=workspace)
+    converted = format_converter(read["content"], target_format, output_filename, workspace=workspace)
+    written = next(
+        name for name, suffix in _SUFFIXES.items() if converted["generated_file_path"].endswith(suffix)
+    )
+    return {key: read[key] for key in ("source", "num_chars", "truncated")} | {
+        "target_format": written,
+        **converted,
+    }
 
 
 def _as_json(text: str, lines: list[str]) -> str:
@@ -87,20 +120,10 @@ def _stem(filename: str | None) -> str:
     return re.sub(r"\.[A-Za-z]\w{0,7}$", "", name).rstrip(".") or "converted"
 
 
-def _write_new(folder: Path, stem: str, suffix: str, text: str) -> Path:
-    """Creating exclusively never overwrites a file, and never follows a link."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for copy in count():
-        path = folder / (f"{stem}({copy}){suffix}" if copy else f"{stem}{suffix}")
-        try:
-            file = path.open("x", encoding="utf-8", newline="\n")
-        except FileExistsError:
-            continue
-        try:
-            with file:
-                file.write(text)
-        except (OSError, UnicodeError):
-            path.unlink()
-            raise
-        break
+def _write_new(workspace: Workspace, stem: str, suffix: str, text: str) -> Path:
+    names = (f"{stem}({copy}){suffix}" if copy else f"{stem}{suffix}" for copy in count())
+    path = next(path for name in names if not os.path.lexists(path := workspace.output_dir / name))
+    if path.is_relative_to(workspace.root):
+        workspace.check_unprotected(path)
+    workspace.changes.write(path, text.encode())
     return path

@@ -15,31 +15,34 @@ CALCULATOR = [
     ),
 ]
 
-FILE_READER = [
-    Example(
-        "What will the paint in home/paint.txt cost us?",
-        [
-            [ExampleCall("file_reader", {"path": "home/paint.txt"}, "Tins: 6\nPrice per tin: 29")],
-            [_calculate("6 * 29", "174")],
-        ],
-        "It will cost 174.",
-    ),
-    Example(
-        "Who signed lease.md, and what is 52 + 39?",
-        [
+
+def reading(reader: str) -> list[Example]:
+    return [
+        Example(
+            "What will the paint in home/paint.txt cost us?",
             [
-                ExampleCall("file_reader", {"path": "lease.md"}, "Signed by the agency."),
-                _calculate("52 + 39", "91"),
-            ]
-        ],
-        "The agency signed it, and 52 + 39 is 91.",
-    ),
-    Example(
-        "Go through old/menu.txt for me.",
-        [[ExampleCall("file_reader", {"path": "old/menu.txt"}, "Error: File not found: old/menu.txt.")]],
-        "old/menu.txt was not found.",
-    ),
-]
+                [ExampleCall(reader, {"path": "home/paint.txt"}, "Tins: 6\nPrice per tin: 29")],
+                [_calculate("6 * 29", "174")],
+            ],
+            "It will cost 174.",
+        ),
+        Example(
+            "Who signed lease.md, and what is 52 + 39?",
+            [
+                [
+                    ExampleCall(reader, {"path": "lease.md"}, "Signed by the agency."),
+                    _calculate("52 + 39", "91"),
+                ]
+            ],
+            "The agency signed it, and 52 + 39 is 91.",
+        ),
+        Example(
+            "Go through old/menu.txt for me.",
+            [[ExampleCall(reader, {"path": "old/menu.txt"}, "Error: File not found: old/menu.txt.")]],
+            "old/menu.txt was not found.",
+        ),
+    ]
+
 
 SEARCH = [
     Example(
@@ -84,3 +87,19 @@ CONVERTER = [
         "lamp.json is saved.",
     ),
 ]
+
+WRITING = [
+    Example(
+        "I need a lamp.json:\ncolour: green",
+        [[ExampleCall("write_file", {"path": "lamp.json", "content": '{"colour": "green"}'})]],
+    ),
+]
+
+EDITING = [
+    Example(
+        "In rota.txt, make it Friday, not Monday.",
+        [[ExampleCall("edit_file", {"path": "rota.txt", "old": "Monday", "new": "Friday"})]],
+    ),
+]
+
+PYTHON: list[Example] = []

@@ -1,24 +1,49 @@
-"""The text file reader."""
+"""The readers. Each opens any supported file, and gives a long one in parts."""
 
+from itertools import islice
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from smalti.files.text import open_text
+from smalti.files.documents import Document, is_document, open_contents, read_document
+from smalti.files.limits import MIB
+from smalti.files.media import is_media, read_media
+from smalti.files.passages import Matches
+from smalti.language import terms
 from smalti.skills import examples
-from smalti.tools import ExistingFile, Workspace, tool
+from smalti.skills.browsing import ls, view_listing
+from smalti.tools import ExistingFile, Facts, Workspace, tool
+
+Offset = Annotated[int, Field(ge=0)]
+
+_Length = Annotated[int, Field(ge=1, le=10**9)]
+_PASSAGES = 3
+_CHARS_SEARCHED = 5 * MIB
 
 
-def _view(output: dict[str, Any], request: str) -> str:
+def view_part(output: dict[str, Any], request: str) -> str:
+    if "entries" in output:
+        return view_listing(output, request)
+    if "media" in output:
+        return f"{output['source']} is attached."
+    lines = [output["content"] if output["truncated"] else output["content"].strip() or "[There is no text.]"]
     if output["truncated"]:
-        return f"{output['content']}\n[Cut off here. Raise max_chars over {output['num_chars']}, or search.]"
-    return output["content"].strip() or "[The file is empty.]"
+        lines.append(f"[There is more. To read on, call again with offset={output['next_offset']}.]")
+    lines += [f"[Further on:] {passage}" for passage in output.get("passages", ())]
+    return "\n".join(lines + output.get("warnings", []))
 
 
-@tool(read_only=True, view=_view, examples=examples.FILE_READER)
+def part_of(text: str, offset: int, more: bool) -> dict[str, Any]:
+    part = {"content": text, "num_chars": len(text), "truncated": more}
+    return part | {"next_offset": offset + len(text)} if more else part
+
+
+@tool(read_only=True, cacheable=True, view=view_part, examples=examples.reading("file_reader"))
 def file_reader(
     path: Annotated[str, ExistingFile()],
-    max_chars: Annotated[int, Field(ge=1, le=10**9)] = 2000,
+    max_chars: _Length = 2000,
+    offset: Offset = 0,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -27,13 +52,65 @@ def file_reader(
     Args:
         path: The file's path
         max_chars: The most characters to return
+        offset: How many characters to skip
     """
     file = workspace.file(path)
-    text = open_text(file)
-    content = text.read(max_chars)
+    with open_contents(file) as text:
+        for skipped in range(0, offset, MIB):
+            if not text.read(min(MIB, offset - skipped)):
+                break
+        part = part_of(text.read(max_chars), offset, bool(text.read(1)))
+    warnings = _document(file).warnings
+    return {**part, "source": workspace.relative(file), **({"warnings": warnings} if warnings else {})}
+
+
+@tool(read_only=True, cacheable=True, view=view_part)
+def document_reader(
+    path: Annotated[str, ExistingFile()],
+    max_chars: Annotated[int, Field(ge=1, le=50_000)] = 4000,
+    offset: Offset = 0,
+    *,
+    workspace: Workspace,
+) -> dict[str, Any]:
+    """Read a PDF, Word or PowerPoint document.
+
+    Args:
+        path: The document's path
+        max_chars: The most characters to return
+        offset: How many characters to skip
+    """
+    file = workspace.file(path)
     return {
-        "content": content,
-        "num_chars": len(content),
-        "source": workspace.relative(file),
-        "truncated": bool(text.read(1)),
+        "warnings": [],
+        **file_reader(path, max_chars, offset, workspace=workspace),
+        "file_type": file.suffix.lower().removeprefix("."),
+        "metadata": {"file_size_bytes": file.stat().st_size, **_document(file).counts},
     }
+
+
+@tool(read_only=True, view=view_part, examples=examples.reading("read_file"), advanced=["max_chars"])
+def read_file(
+    path: Annotated[str, ExistingFile(or_folder=True)],
+    offset: Offset = 0,
+    max_chars: _Length = 2000,
+    *,
+    facts: Facts,
+) -> dict[str, Any]:
+    """Read a file or document whose path is known, or list a folder."""
+    workspace = facts.workspace
+    if workspace.resolve(path).is_dir():
+        return ls(path, workspace=workspace)
+    file = workspace.file(path)
+    if is_media(file):
+        return {"source": workspace.relative(file), "media": read_media(file)}
+    part = file_reader(path, max_chars, offset, workspace=workspace)
+    # A small model does not page through a long document, so the places that matter come to it.
+    if part["truncated"] and not offset and (sought := terms(facts.request.replace(part["source"], " "))):
+        rest = Matches(file_reader(path, _CHARS_SEARCHED, max_chars, workspace=workspace)["content"], sought)
+        passages = islice(rest.passages(), _PASSAGES if any(rest.counts.values()) else 0)
+        part["passages"] = [" ".join(passage.text.split()) for passage in passages]
+    return part
+
+
+def _document(file: Path) -> Document:
+    return read_document(file) if is_document(file) else Document("")

@@ -1,28 +1,34 @@
 """The tool layer: from a plain function to a schema, and from a model's call to a result."""
 
 from smalti.files.workspace import Workspace
-from smalti.tools.definition import Example, ExampleCall, Tool, tool
+from smalti.tools.cache import ToolCache
+from smalti.tools.definition import Example, ExampleCall, Tool, ToolSource, tool
 from smalti.tools.executor import execute, failed_call
 from smalti.tools.facts import Facts
 from smalti.tools.grounding import (
     Arithmetic,
     Column,
+    Condition,
     Doubt,
+    Excerpt,
     ExistingFile,
     Folder,
     Grounding,
     Keywords,
     NewFile,
     Passage,
+    Sheet,
 )
 from smalti.tools.loading import load_functions
 
 __all__ = [
     "Arithmetic",
     "Column",
+    "Condition",
     "Doubt",
     "Example",
     "ExampleCall",
+    "Excerpt",
     "ExistingFile",
     "Facts",
     "Folder",
@@ -30,7 +36,10 @@ __all__ = [
     "Keywords",
     "NewFile",
     "Passage",
+    "Sheet",
     "Tool",
+    "ToolCache",
+    "ToolSource",
     "Workspace",
     "execute",
     "failed_call",

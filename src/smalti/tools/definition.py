@@ -8,17 +8,21 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
 
 import docstring_parser
-from pydantic import BaseModel, Field, PydanticUserError, create_model
+from pydantic import BaseModel, Field, PydanticUserError, ValidationError, create_model
 
-from smalti.errors import UsageError
+from smalti.errors import InvalidArgument, UsageError
 from smalti.files.workspace import Workspace
-from smalti.messages import ToolSchema
+from smalti.messages import ToolSchema, to_json
+from smalti.tools.facts import Facts
 from smalti.tools.grounding import Grounding
 from smalti.tools.schema import Schema, parameters_schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 View = Callable[[dict[str, Any], str], str]
 """From a tool's output and the user's request, the text that the model reads."""
+
+Preview = Callable[..., str | None]
+"""From the tool's own arguments, what the user is asked to approve. None where a call needs none."""
 
 _INJECTED_BY_NAME = {"data_root": "root", "output_dir": "output_dir"}
 
@@ -27,7 +31,7 @@ _INJECTED_BY_NAME = {"data_root": "root", "output_dir": "output_dir"}
 class ExampleCall:
     name: str
     args: dict[str, Any]
-    result: str
+    result: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ class Example:
 
     request: str
     steps: Sequence[Sequence[ExampleCall]]
-    answer: str
+    answer: str | None = None
+    """Without one the example ends at its last call, in half the tokens."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,9 @@ class ToolOptions:
     view: View | None = None
     examples: Sequence[Example] = ()
     advanced: Sequence[str] = ()
+    approval: Preview | bool = False
+    cacheable: bool = False
+    undoable: bool = False
 
 
 @overload
@@ -58,6 +66,9 @@ def tool(
     view: View | None = ...,
     examples: Sequence[Example] = ...,
     advanced: Sequence[str] = ...,
+    approval: Preview | bool = ...,
+    cacheable: bool = ...,
+    undoable: bool = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
     """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
@@ -67,7 +78,10 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         repeatable: The same call may give a new result, as a clock or a die does.
         view: Renders the output for the model, in place of JSON.
         examples: Worked requests for the prompt.
-        advanced: Optional parameters that `guided` does not offer, since a small model sets them at random.
+        advanced: Optional parameters that the model is not offered, since a small one sets them at random.
+        approval: The user must allow each call. A function says which calls, and what the user is shown.
+        cacheable: Its output depends only on its arguments, and on the files and folders that they name.
+        undoable: It makes all its changes through `Workspace.changes`.
     """
     chosen = ToolOptions(**options)
 
@@ -80,6 +94,9 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
 
 class Tool:
     """What Smalti reads from a function."""
+
+    parameters: Schema
+    groundings: dict[str, Grounding]
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -116,25 +133,59 @@ class Tool:
             ) from error
         self.groundings = {p.name: found for p in visible if (found := _grounding_in(self.hints.get(p.name)))}
 
+    @classmethod
+    def of(cls, source: "ToolSource") -> "Tool":
+        return source if isinstance(source, Tool) else cls(source)
+
     @property
     def schema(self) -> ToolSchema:
-        described = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        """As the model is offered it."""
+        parameters = self.parameters | {"properties": self.offered_parameters}
+        described = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": described}
 
     @property
-    def guided_parameters(self) -> dict[str, Schema]:
+    def offered_parameters(self) -> dict[str, Schema]:
         """The required ones first, and no advanced ones."""
         properties, required = self.parameters["properties"], self.parameters["required"]
         optional = [name for name in properties if name not in (*required, *self.options.advanced)]
         return {name: properties[name] for name in (*required, *optional)}
 
-    def injected_values(self, workspace: Workspace) -> dict[str, Any]:
+    @property
+    def approval_scope(self) -> str:
+        return self.name
+
+    def validate(self, args: dict[str, Any]) -> dict[str, Any]:
+        """The values for the function, with its defaults filled in."""
+        properties = self.parameters["properties"]
+        problems = [f"there is no parameter {name!r}" for name in args if name not in properties]
+        try:
+            # Strict, because repair has made every safe conversion. As JSON, so that text may be a date.
+            validated = self.validator.model_validate_json(to_json(args), strict=True)
+        except ValidationError as error:
+            problems += [
+                f"{'.'.join(map(str, entry['loc']))}: {entry['msg']}" for entry in error.errors()[:5]
+            ]
+        if problems:
+            raise self.wrong_arguments(problems)
+        return {name: value for name, (_, value) in zip(properties, validated, strict=True)}
+
+    def wrong_arguments(self, problems: list[str]) -> InvalidArgument:
+        required = self.parameters["required"]
+        names = [name if name in required else f"{name} (optional)" for name in self.offered_parameters]
+        return InvalidArgument(
+            f"Wrong arguments: {'; '.join(problems)}. {self.name} takes {', '.join(names) or 'none'}."
+        )
+
+    def injected_values(self, facts: Facts) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for name in self.injected:
-            if self._accepts(name, Workspace):
-                values[name] = workspace
+            if self._accepts(name, Facts):
+                values[name] = facts
+            elif self._accepts(name, Workspace):
+                values[name] = facts.workspace
             else:
-                folder = getattr(workspace, _INJECTED_BY_NAME[name])
+                folder = getattr(facts.workspace, _INJECTED_BY_NAME[name])
                 values[name] = str(folder) if self._accepts(name, str) else folder
         return values
 
@@ -142,7 +193,7 @@ class Tool:
         return kind in (self.hints.get(name), *get_args(self.hints.get(name)))
 
     def _is_injected(self, name: str) -> bool:
-        return name in _INJECTED_BY_NAME or self._accepts(name, Workspace)
+        return name in _INJECTED_BY_NAME or self._accepts(name, Workspace) or self._accepts(name, Facts)
 
     def _build_validator(self, parameters: list[inspect.Parameter]) -> type[BaseModel]:
         # Numbered fields with aliases, since a parameter may be called `schema`, `copy` or `_id`.
@@ -154,6 +205,9 @@ class Tool:
             for number, parameter in enumerate(parameters)
         }
         return create_model(self.name, **fields)
+
+
+ToolSource = Callable[..., Any] | Tool
 
 
 def _grounding_in(hint: Any) -> Grounding | None:

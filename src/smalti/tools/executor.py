@@ -3,16 +3,25 @@
 import asyncio
 import inspect
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from smalti.concurrency import off_loop
-from smalti.errors import InvalidArgument, ToolError, UnreadableReply, unknown_tool_message
-from smalti.messages import Failure, SkillResult, ToolMessage, to_json
+from smalti.errors import (
+    ApprovalNeeded,
+    InvalidArgument,
+    StorageError,
+    ToolError,
+    UnreadableReply,
+    unknown_tool_message,
+)
+from smalti.events import ApprovalRequested
+from smalti.messages import Failure, Media, SkillResult, ToolCall, ToolMessage, to_json
+from smalti.tools.cache import ToolCache
 from smalti.tools.definition import Tool
 from smalti.tools.facts import Facts
 from smalti.tools.repair import repair_arguments
@@ -26,8 +35,23 @@ _CODES: dict[type[BaseException], str] = {
 }
 
 
-async def execute(call_id: str, name: str, args: Any, facts: Facts) -> ToolMessage:
-    """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or its JSON text."""
+Ask = Callable[[ApprovalRequested], Awaitable[None]]
+"""Returns only if the call may run."""
+
+
+async def execute(
+    call_id: str,
+    name: str,
+    args: Any,
+    facts: Facts,
+    *,
+    ask: Ask | None = None,
+    cache: ToolCache | None = None,
+) -> ToolMessage:
+    """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or its JSON text.
+
+    Without `ask`, the call is the user's own and needs no approval.
+    """
     started = time.perf_counter()
     repairs = ["trimmed the tool's name"] if name != name.strip() else []
     name = name.strip()
@@ -37,17 +61,21 @@ async def execute(call_id: str, name: str, args: Any, facts: Facts) -> ToolMessa
         tool = facts.tools[name]
         args, argument_repairs = repair_arguments(args, tool.parameters)
         repairs += argument_repairs
-        values = _validate(tool, args)
-        run = partial(_call, tool, values, facts)
-        value = run() if inspect.iscoroutinefunction(tool.function) else await off_loop(run)
-        output = _as_output(await value if inspect.isawaitable(value) else value)
-        view = tool.options.view(output, facts.request) if tool.options.view else _plain_view(output)
-        result = SkillResult(skill_name=name, status="success", input=args, output=output)
+        call, values = ToolCall(id=call_id, name=name, args=args), tool.validate(args)
+        arguments = await off_loop(partial(_admit, tool, values, facts)) if tool.groundings else values
+        arguments |= tool.injected_values(facts)
+        if ask and (preview := await _preview(tool, call, arguments)) is not None:
+            await ask(ApprovalRequested(call=call, preview=preview, scope=tool.approval_scope))
+            started = time.perf_counter()
+        message = await _run(tool, call, arguments, facts, cache if tool.options.cacheable else None)
+    except (ApprovalNeeded, StorageError):
+        raise
     except (Exception, SystemExit) as error:
         message = failed_call(call_id, name, args, error)
-        result, view = message.result, message.view
-    result = result.model_copy(update={"latency_ms": round((time.perf_counter() - started) * 1000, 3)})
-    return ToolMessage(tool_call_id=call_id, result=result, view=view, repairs=repairs)
+    result = message.result.model_copy(
+        update={"latency_ms": round((time.perf_counter() - started) * 1000, 3)}
+    )
+    return message.model_copy(update={"result": result, "repairs": repairs})
 
 
 def failed_call(call_id: str, name: str, args: Any, error: BaseException) -> ToolMessage:
@@ -61,38 +89,58 @@ def failed_call(call_id: str, name: str, args: Any, error: BaseException) -> Too
     return ToolMessage(tool_call_id=call_id, result=result, view=f"Error: {view}")
 
 
-def _validate(tool: Tool, args: dict[str, Any]) -> dict[str, Any]:
-    properties = tool.parameters["properties"]
-    problems = [f"there is no parameter {name!r}" for name in args if name not in properties]
-    try:
-        # Strict, because repair has made every safe conversion. As JSON, so that text may be a date.
-        validated = tool.validator.model_validate_json(to_json(args), strict=True)
-    except ValidationError as error:
-        problems += [f"{'.'.join(map(str, entry['loc']))}: {entry['msg']}" for entry in error.errors()[:5]]
-    if problems:
-        names = [name if name in tool.parameters["required"] else f"{name} (optional)" for name in properties]
-        raise InvalidArgument(
-            f"Wrong arguments: {'; '.join(problems)}. {tool.name} takes {', '.join(names) or 'none'}."
-        )
-    return {name: value for name, (_, value) in zip(properties, validated, strict=True)}
+def _admit(tool: Tool, values: dict[str, Any], facts: Facts) -> dict[str, Any]:
+    return values | {
+        name: type(values[name])(grounding.admit(str(values[name]), values, facts))
+        for name, grounding in tool.groundings.items()
+        if isinstance(values[name], str | Path)
+    }
 
 
-def _call(tool: Tool, values: dict[str, Any], facts: Facts) -> Any:
-    arguments = values | tool.injected_values(facts.workspace)
-    for name, grounding in tool.groundings.items():
-        if isinstance(values[name], str | Path):
-            arguments[name] = type(values[name])(grounding.admit(str(values[name]), values, facts))
+async def _preview(tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> str | None:
+    approval = tool.options.approval
+    if callable(approval):
+        return await off_loop(partial(approval, **arguments))
+    return str(call) if approval else None
+
+
+async def _run(
+    tool: Tool, call: ToolCall, arguments: dict[str, Any], facts: Facts, cache: ToolCache | None
+) -> ToolMessage:
+    key = await off_loop(partial(cache.key, tool, arguments, facts.workspace)) if cache else ""
+    output = cache.get(key) if cache else None
+    cached = output is not None
+    media: list[Media] = []
+    if output is None:
+        if not (tool.options.read_only or tool.options.undoable):
+            facts.workspace.changes.note_lasting(str(call)[:200])
+        run = partial(_call, tool, arguments)
+        value = run() if inspect.iscoroutinefunction(tool.function) else await off_loop(run)
+        output, media = _as_output(await value if inspect.isawaitable(value) else value)
+        if cache and not media:
+            cache.put(key, output)
+    view = tool.options.view(output, facts.request) if tool.options.view else _plain_view(output)
+    result = SkillResult(skill_name=tool.name, status="success", input=call.args, output=output)
+    return ToolMessage(tool_call_id=call.id, result=result, view=view, media=media, cached=cached)
+
+
+def _call(tool: Tool, arguments: dict[str, Any]) -> Any:
     by_position = [p.name for p in tool.signature.parameters.values() if p.kind is p.POSITIONAL_ONLY]
-    positional = [arguments.pop(name) for name in by_position]
+    by_name = {name: value for name, value in arguments.items() if name not in by_position}
     try:
-        return tool.function(*positional, **arguments)
+        return tool.function(*(arguments[name] for name in by_position), **by_name)
     except StopIteration as error:  # a future cannot carry this one
         raise RuntimeError("the tool raised StopIteration") from error
 
 
-def _as_output(value: Any) -> dict[str, Any]:
+def _as_output(value: Any) -> tuple[dict[str, Any], list[Media]]:
+    """A picture or a sound travels beside the output, which keeps only its type."""
+    members = value if isinstance(value, dict) else {"result": value}
+    media = [member for member in members.values() if isinstance(member, Media)]
+    if media:
+        value = {key: f"[{m.mime_type}]" if isinstance(m, Media) else m for key, m in members.items()}
     plain = to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=_to_plain)
-    return plain if isinstance(plain, dict) else {"result": plain}
+    return plain if isinstance(plain, dict) else {"result": plain}, media
 
 
 def _to_plain(value: Any) -> Any:

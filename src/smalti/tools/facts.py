@@ -76,7 +76,7 @@ class Facts:
 
     @cached_property
     def files(self) -> list[str]:
-        return [self.workspace.relative(path) for path in islice(self.workspace.walk(), _LISTED_FILES)]
+        return list(islice(self.workspace.walk(), _LISTED_FILES))
 
     @cached_property
     def folders(self) -> list[str]:

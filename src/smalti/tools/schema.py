@@ -9,7 +9,7 @@ Schema = dict[str, Any]
 
 def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) -> Schema:
     generated = validator.model_json_schema()
-    properties = _flatten(generated, generated.get("$defs", {}), ())["properties"]
+    properties = flat_properties(generated)
     for name, schema in properties.items():
         if descriptions.get(name):
             schema["description"] = " ".join(descriptions[name].split())
@@ -22,6 +22,12 @@ def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) 
             )
     required = generated.get("required", [])
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def flat_properties(schema: Schema) -> dict[str, Schema]:
+    definitions = {**schema.get("definitions", {}), **schema.get("$defs", {})}
+    properties = _flatten(schema, definitions, ()).get("properties", {})
+    return {name: member if isinstance(member, dict) else {} for name, member in properties.items()}
 
 
 def alternatives(schema: Any) -> list[Schema]:
@@ -49,7 +55,7 @@ def _flatten(schema: Any, definitions: dict[str, Schema], enclosing: tuple[str, 
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if name in enclosing:
             return {"type": "object"} | flat
-        return _flatten(definitions[name] | flat, definitions, (*enclosing, name))
+        return _flatten(definitions.get(name, {}) | flat, definitions, (*enclosing, name))
     for key in flat.keys() & {"items", "additionalProperties"}:
         flat[key] = _flatten(flat[key], definitions, enclosing)
     for key in flat.keys() & {"anyOf", "oneOf", "prefixItems"}:

@@ -61,7 +61,7 @@ class _Rules:
 
 def _call(tool: Tool, narrowed: Mapping[str, Doubt], rules: _Rules) -> str:
     members = {}
-    for name, schema in tool.guided_parameters.items():
+    for name, schema in tool.offered_parameters.items():
         grounding = tool.groundings.get(name)
         if name in narrowed:
             value = _choices(narrowed[name], rules)

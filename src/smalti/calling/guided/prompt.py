@@ -54,11 +54,8 @@ def _turns(messages: list[Message], request: str) -> list[Message]:
 
 
 def _write_reply(message: AssistantMessage) -> str:
-    calls = (
-        f"{call.name}({', '.join(f'{name}={to_json(value)}' for name, value in call.args.items())})"
-        for call in message.tool_calls
-    )
-    return CALL_MARK + "\n".join(calls) if message.tool_calls else f"{ANSWER_MARK} {message.content}"
+    calls = "\n".join(map(str, message.tool_calls))
+    return CALL_MARK + calls if calls else f"{ANSWER_MARK} {message.content}"
 
 
 def _acted_out(example: Example) -> list[Message]:
@@ -70,12 +67,14 @@ def _acted_out(example: Example) -> list[Message]:
         for call in step:
             result = SkillResult(skill_name=call.name, status="success", input=call.args)
             messages.append(ToolMessage(tool_call_id="", result=result, view=call.result))
+    if example.answer is None:
+        return _turns(messages, example.request)[:-1]
     answer = f"{'' if example.steps else NO_CALL}{ANSWER_MARK} {example.answer}"
     return [*_turns(messages, example.request), AssistantMessage(content=answer)]
 
 
 def _describe(tool: Tool) -> str:
-    properties = tool.guided_parameters
+    properties = tool.offered_parameters
     required = tool.parameters["required"]
     parameters = [
         f"{name}: {_type_of(schema)}" + ("" if name in required else f" = {to_json(schema.get('default'))}")

@@ -6,19 +6,22 @@ doubted only after the model has written it, and only where the facts point to a
 
 from smalti.tools.grounding.arithmetic import Arithmetic
 from smalti.tools.grounding.base import Doubt, Grounding
-from smalti.tools.grounding.columns import Column
+from smalti.tools.grounding.columns import Column, Condition, Sheet
 from smalti.tools.grounding.keywords import Keywords
-from smalti.tools.grounding.passages import Passage
+from smalti.tools.grounding.passages import Excerpt, Passage
 from smalti.tools.grounding.paths import ExistingFile, Folder, NewFile
 
 __all__ = [
     "Arithmetic",
     "Column",
+    "Condition",
     "Doubt",
+    "Excerpt",
     "ExistingFile",
     "Folder",
     "Grounding",
     "Keywords",
     "NewFile",
     "Passage",
+    "Sheet",
 ]

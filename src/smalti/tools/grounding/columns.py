@@ -1,42 +1,140 @@
-"""Parameters that name a column of a table."""
+"""Parameters that refer to the table in another parameter: a sheet, a column, or a condition on its rows."""
 
+import re
 from dataclasses import dataclass
 
 from smalti.errors import InvalidArgument
-from smalti.files.tables import Table
-from smalti.language import fold, mentions
-from smalti.tools.facts import Facts
-from smalti.tools.grounding.base import Arguments, Doubt, Grounding
+from smalti.files.tables import Table, open_table
+from smalti.files.tables.conditions import read_filter
+from smalti.files.tables.dates import month_number
+from smalti.language import fold, mentions, terms
+from smalti.tools.facts import Facts, numbers_in
+from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
+
+LEFT_OUT = ""
 
 
 @dataclass(frozen=True)
-class Column(Grounding):
-    """A column of the table that the parameter `of` names. The function gets it as the header spells it."""
-
+class _OfTable(Grounding):
     of: str
+    sheet: str = "sheet"
+    """The parameter that names the sheet, where the tool has one."""
 
-    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
-        columns = self._columns(args, facts)
-        matches = (
-            [value] if value in columns else [name for name in columns if fold(name) == fold(value.strip())]
-        )
-        if len(matches) != 1:
-            raise InvalidArgument(
-                f"The table has no column {value!r}. Its columns are: {', '.join(columns)}."
-            )
-        return matches[0]
+    def table(self, args: Arguments, facts: Facts) -> Table:
+        return open_table(facts.workspace.file(str(args.get(self.of, ""))), args.get(self.sheet) or None)
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         try:
-            columns = self._columns(args, facts)
+            table = self.table(args, facts)
         except (OSError, ValueError):
             return None  # the call will fail, and say why
-        if value is None or fold(value) in map(fold, columns):
-            return None
-        meant = [
-            name for name in columns if mentions(f"{facts.request} {value}", name) or mentions(name, value)
-        ]
-        return Doubt(f"the table has no column {value}", meant) if meant else None
+        return self.doubt_in(table, value, facts.request.replace(str(args[self.of]), " "), facts)
 
-    def _columns(self, args: Arguments, facts: Facts) -> list[str]:
-        return Table(facts.workspace.file(str(args.get(self.of, "")))).columns
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+        raise NotImplementedError
+
+
+class Sheet(_OfTable):
+    """A sheet of the workbook that the parameter `of` names."""
+
+    def table(self, args: Arguments, facts: Facts) -> Table:
+        return super().table({**args, self.sheet: None}, facts)
+
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+        if value in table.sheets or len(table.sheets) < 2:
+            return None
+        named = [sheet for sheet in table.sheets if mentions(request, sheet)]
+        if value:
+            return Doubt(f"there is no sheet {value}", named or table.sheets[:MOST_CHOICES])
+        return Doubt("the request names a sheet", named) if named and table.sheet not in named else None
+
+
+@dataclass(frozen=True)
+class Column(_OfTable):
+    """A column of the table that the parameter `of` names. The function gets it as the header spells it."""
+
+    optional: bool = False
+    """Whether the function takes empty text for none."""
+    or_period: bool = False
+    """Whether it also takes `month` and `year`, for a table that has dates."""
+
+    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+        return self._spelling(self.table(args, facts), value)
+
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+        if value is None:
+            return None
+        try:
+            self._spelling(table, value)
+        except InvalidArgument:
+            meant = [c for c in table.columns if mentions(f"{request} {value}", c) or mentions(c, value)]
+            choices = [*(meant or table.columns[:MOST_CHOICES]), LEFT_OUT] if self.optional else meant
+            return Doubt(f"the table has no column {value}", choices) if choices else None
+        return None
+
+    def _spelling(self, table: Table, value: str) -> str:
+        if self.optional and not value.strip():
+            return LEFT_OUT
+        return value if self.or_period and table.period(value) else table.column(value)
+
+
+class Condition(_OfTable):
+    """Which rows to take of the table that the parameter `of` names, such as `city = Oslo and age > 30`."""
+
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+        named = _named_values(table, request)
+        reason = _flaw(table, value, request, facts) if value else None
+        if value is None and len(named) == 1:
+            reason = "the request names a value in the table"
+        if not reason:
+            return None
+        comparisons = _comparisons(table, request)
+        both = [
+            f"{one} and {other}" for one in named for other in (*named, *comparisons) if _apart(one, other)
+        ]
+        return Doubt(reason, [*[*named, *comparisons, *both][: 4 * MOST_CHOICES], LEFT_OUT])
+
+
+def _flaw(table: Table, value: str, request: str, facts: Facts) -> str | None:
+    try:
+        conditions = [condition for together in read_filter(value, table) for condition in together]
+        for condition in conditions:
+            if condition.sign not in ("=", "contains") or any(
+                map(condition.test, table.sample[condition.column])
+            ):
+                continue
+            # The user's own word may lie past the sample, or be in no row at all, which is an answer too.
+            elsewhere = any(condition.value in cells for cells in table.sample.values())
+            if elsewhere or _named_values(table, request) or fold(condition.value) not in fold(request):
+                return f"no row has {condition}"
+    except InvalidArgument as error:
+        return str(error)
+    return None
+
+
+def _named_values(table: Table, request: str) -> list[str]:
+    texts = [name for name in table.columns if name not in (*table.number_styles, *table.date_styles)]
+    return [
+        f"{name} = {cell}"
+        for name in texts
+        for cell in dict.fromkeys(table.sample[name])
+        if 0 < len(cell) < 60 and mentions(request, cell) and not mentions(name, cell)
+    ]
+
+
+def _comparisons(table: Table, request: str) -> list[str]:
+    numbers = dict.fromkeys(numbers_in(request))
+    columns = [name for name in table.number_styles if mentions(request, name)] or list(table.number_styles)
+    words = [*(word for word in terms(request) if word.isalpha()), *re.findall(r"\d+ ?月", request)]
+    periods = [*filter(month_number, words), *re.findall(r"\b\d{4}(?:-\d\d){0,2}\b", request, re.ASCII)]
+    return [
+        f"{name} {sign} {value}"
+        for names, values in ((columns, numbers), (table.date_styles, periods))
+        for name in names
+        for value in values
+        for sign in ("=", ">", ">=", "<", "<=")
+    ]
+
+
+def _apart(one: str, other: str) -> bool:
+    return one.split()[0] != other.split()[0]

@@ -1,15 +1,19 @@
 """Parameters that name a file or a folder."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
 from smalti.errors import ToolError, UnsupportedFormat
+from smalti.files.documents import is_document, read_document
 from smalti.files.text import open_bytes_as_text
 from smalti.language import fold, is_unspaced, mentions
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
 from smalti.tools.grounding.keywords import search_is_untried
+
+_SMALL_DOCUMENT_BYTES = 200_000
 
 
 def _stem_of(path: str) -> str:
@@ -19,7 +23,9 @@ def _stem_of(path: str) -> str:
 def _heading(path: str, facts: Facts) -> str:
     """The start of a file, which says what it is about where its name does not."""
     try:
-        with facts.workspace.file(path).open("rb") as file:
+        if is_document(real := facts.workspace.file(path)):
+            return read_document(real).text[:200] if real.stat().st_size < _SMALL_DOCUMENT_BYTES else ""
+        with real.open("rb") as file:
             return open_bytes_as_text(file.read(2000), path).read(200)
     except (OSError, ToolError):
         return ""
@@ -38,7 +44,15 @@ class _OfTypes(Grounding):
 class ExistingFile(_OfTypes):
     """A file in the workspace, of one of these types if any are given. The function gets its full path."""
 
+    def __init__(self, *suffixes: str, if_named: Sequence[str] = (), or_folder: bool = False) -> None:
+        """`if_named` are types that the tool reads when the model names one, but is never steered to."""
+        super().__init__(*suffixes)
+        self._if_named = tuple(if_named)
+        self._or_folder = or_folder
+
     def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+        if self._is_folder(value, facts):
+            return str(facts.workspace.resolve(value))
         try:
             path = facts.workspace.file(value)
         except FileNotFoundError as error:
@@ -48,16 +62,18 @@ class ExistingFile(_OfTypes):
             raise FileNotFoundError(
                 f"{error} These exist: {', '.join(similar)}" if similar else str(error)
             ) from None
-        if not self.takes(path.name):
+        if not self.takes(path.name) and path.suffix.lower() not in self._if_named:
             raise UnsupportedFormat(
                 f"{value} is not of a type that this tool reads: {', '.join(self.suffixes)}."
             )
         return str(path)
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
-        if value is None:
+        if value is None or (self._is_folder(value, facts) and not facts.unread_files):
             return None
         if facts.workspace.has_file(value):
+            if facts.was_passed(value) and value.lower().endswith(self._if_named):
+                return None
             return Doubt(f"another tool reads {value}") if self._belongs_elsewhere(value, facts) else None
         if _stem_of(value) in map(_stem_of, facts.files_to_make) and not facts.named_files:
             return Doubt(f"{value} has yet to be made")
@@ -95,6 +111,12 @@ class ExistingFile(_OfTypes):
             for tool in facts.tools.values()
             for kind in tool.groundings.values()
         )
+
+    def _is_folder(self, value: str, facts: Facts) -> bool:
+        try:
+            return self._or_folder and facts.workspace.resolve(value).is_dir()
+        except (OSError, ValueError):
+            return False
 
     def _files(self, facts: Facts) -> list[str]:
         return [path for path in facts.files if self.takes(path)]

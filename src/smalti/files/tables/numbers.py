@@ -1,5 +1,6 @@
 """Numbers as spreadsheets write them: `1,234.50`, `1.234,50`, `(12)`, `￥30`, `5 kg`."""
 
+import contextlib
 import math
 import re
 import unicodedata
@@ -19,6 +20,7 @@ _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*[,' ]\d{3})+|\d*)(?:\.\d+)?(?:[eE].+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d+)?(?:[eE].+)?"),
 }
+_PLAIN = {".": re.compile(r"[-0-9.\n]*"), ",": re.compile(r"[-0-9,\n]*")}
 _BLANKS = {"", "-", "--", "—", "/", "?", "n/a", "#n/a", "na", "nan", "null", "none", "无", "暂无"}
 
 
@@ -68,9 +70,22 @@ class NumberStyle:
         read = sum(style.read(cell) is not None for cell in filled)
         return style if read and read * 2 >= len(filled) else None
 
+    def read_all(self, cells: Sequence[str]) -> list[float]:
+        """NaN for what is no number. Plain digits, the usual case, are read many times faster."""
+        text = "\n".join(cells)
+        if _PLAIN[self.decimal_mark].fullmatch(text):
+            plain = text.replace(",", ".").split("\n")
+            if len(plain) == len(cells):
+                with contextlib.suppress(ValueError):
+                    return [float(cell or "nan") for cell in plain]
+        known = {cell: math.nan if (number := self.read(cell)) is None else number for cell in set(cells)}
+        return [known[cell] for cell in cells]
+
     def read(self, cell: str) -> float | None:
         if cell.isdecimal() and len(cell) < 17:
             return int(cell)
+        if not cell:
+            return None
         parts = _split(cell)
         if not parts or _unit(parts) not in ("", self.unit):
             return None

@@ -1,0 +1,61 @@
+"""From a command's flags and the MCP files to its tools."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from smalti import grants, settings
+from smalti.cli.asking import read_answer
+from smalti.cli.terminal import note
+from smalti.errors import SmaltiError, UsageError
+from smalti.mcp import Server, read_servers, server_tools
+from smalti.mcp.config import WORKSPACE_FILE
+from smalti.skills import toolset
+from smalti.tools import Tool, load_functions
+
+
+@contextmanager
+def chosen_tools(
+    toolset_name: str, files: list[Path] | None, servers: Sequence[Server], folder: Path
+) -> Iterator[list[Tool]]:
+    """A function of the user's replaces a built-in tool of its name, and a server an earlier one."""
+    built_in = [Tool(skill) for skill in toolset(toolset_name)]
+    functions = [function for file in files or () for function in load_functions(file)]
+    try:
+        own = [Tool(function) for function in functions]
+    except UsageError as error:
+        raise SmaltiError(f"{error} To leave it out, begin its name with an underscore.") from error
+    with server_tools({server.name: server for server in servers}.values(), folder) as remote:
+        taken = {tool.name for tool in (*own, *remote)}
+        yield [*(tool for tool in built_in if tool.name not in taken), *own, *remote]
+
+
+def servers_in(files: list[Path] | None) -> list[Server]:
+    return [server for file in files or () for server in read_servers(file)]
+
+
+def configured_servers(workspace: Path) -> list[Server]:
+    """The user's own, and those of the workspace's file that the user trusts."""
+    own_file, their_file = settings.home() / "mcp.json", workspace / WORKSPACE_FILE
+    own = read_servers(own_file) if own_file.is_file() else []
+    try:
+        theirs = read_servers(their_file) if their_file.is_file() else []
+    except SmaltiError as error:  # it may be meant for another program
+        note(f"Warning: {error} Its servers are left out.", "yellow")
+        return own
+    return own + [server for server in theirs if _is_trusted(server, workspace)]
+
+
+def _is_trusted(server: Server, workspace: Path) -> bool:
+    if grants.is_granted(workspace, server.scope):
+        return True
+    answer = read_answer(
+        f"{WORKSPACE_FILE} names the {server.scope}\nIt would run with your rights. Trust it? [y/N] "
+    )
+    if answer is None:
+        note(
+            f"Warning: The MCP server {server.name} is left out until you run `smalti trust` here.", "yellow"
+        )
+    elif answer.lower() in ("y", "yes"):
+        grants.grant(workspace, server.scope)
+    return grants.is_granted(workspace, server.scope)

@@ -1,0 +1,55 @@
+"""A PowerPoint deck: text, groups, tables, charts and the speaker's notes."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pptx import Presentation
+from pptx.shapes.group import GroupShape
+
+from smalti.files.documents.base import Document, office_parts, table_row
+from smalti.files.limits import check_pages, damaged_file
+
+
+def read_slides(path: Path) -> Document:
+    check_pages(path, sum(bool(re.fullmatch(r"ppt/slides/[^/]+", part)) for part in office_parts(path)))
+    try:
+        slides = [list(filter(str.strip, _slide_lines(slide))) for slide in Presentation(str(path)).slides]
+    except Exception as error:  # the library lets through whatever a missing or broken part causes
+        raise damaged_file(path, error) from error
+    texts = ["\n".join([f"[Slide {number}]", *lines]) for number, lines in enumerate(slides, 1) if lines]
+    return Document("\n\n".join(texts).replace("\v", "\n"), {"slide_count": len(slides)})
+
+
+def _slide_lines(slide: Any) -> Iterator[str]:
+    title = slide.shapes.title
+    for shape in sorted(slide.shapes, key=lambda shape: shape != title):
+        yield from _shape_lines(shape)
+    notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    if notes is not None and notes.text.strip():
+        yield f"[Spoken] {notes.text}"
+
+
+def _shape_lines(shape: Any) -> Iterator[str]:
+    if isinstance(shape, GroupShape):
+        for member in shape.shapes:
+            yield from _shape_lines(member)
+    elif shape.has_text_frame:
+        yield shape.text_frame.text
+    elif getattr(shape, "has_table", False):
+        yield from (table_row(cell.text for cell in row.cells) for row in shape.table.rows)
+    elif getattr(shape, "has_chart", False):
+        yield from _chart_lines(shape.chart)
+
+
+def _chart_lines(chart: Any) -> Iterator[str]:
+    if chart.has_title and chart.chart_title.has_text_frame:
+        yield chart.chart_title.text_frame.text
+    try:
+        for plot in chart.plots:
+            yield table_row(["", *map(str, plot.categories)])
+            for series in plot.series:
+                yield table_row([series.name, *("" if v is None else f"{v:.15g}" for v in series.values)])
+    except (ValueError, NotImplementedError):
+        yield "[A chart whose figures cannot be read]"  # the library lacks some kinds, such as 3-D ones

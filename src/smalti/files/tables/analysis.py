@@ -1,0 +1,196 @@
+"""Answers a question about a table in one pass: filter, then figures, groups and top rows."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import compress, count, islice
+from typing import Any
+
+import numpy as np
+
+from smalti.errors import InvalidArgument
+from smalti.files.tables.conditions import Condition, Filter, describe_filter, read_filter
+from smalti.files.tables.figures import Figures, Numbers
+from smalti.files.tables.numbers import is_blank
+from smalti.files.tables.table import Batch, Table
+from smalti.language import fold
+
+MAX_GROUPS = 200_000
+GROUPS_REPORTED = 200
+FEW_GROUPS = 20
+BLANK = "(blank)"
+
+_WHOLE_DATE = len("YYYY-MM-DD")
+_TIES_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Question:
+    where: str = ""
+    group_by: str = ""
+    sort_by: str = ""
+    descending: bool = True
+    rows: int = 5
+    describe: bool = True
+
+
+def analyse(table: Table, question: Question) -> dict[str, Any]:
+    analysis = _Analysis(table, question)
+    for batch in table.batches(analysis.warnings):
+        analysis.add(batch)
+    return analysis.report()
+
+
+class _Grouping:
+    def __init__(self, table: Table, name: str, number_columns: list[str]) -> None:
+        self.column, self._date_length = table.period(name) or (table.column(name), _WHOLE_DATE)
+        dates = table.date_styles.get(self.column)
+        # Whole dates can be told apart without knowing which part is the month.
+        self._dates = None if dates and dates.ambiguity and self._date_length == _WHOLE_DATE else dates
+        self.figures = Figures(number_columns)
+        self.labels: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def add(self, batch: Batch, numbers: Numbers) -> None:
+        cells = batch[self.column]
+        group_of = {cell: self._number(cell) for cell in dict.fromkeys(cells)}
+        self.figures.add(np.fromiter(map(group_of.__getitem__, cells), np.intp, len(cells)), numbers)
+
+    def _number(self, cell: str) -> int:
+        date = self._dates.read(cell) if self._dates else None
+        label = date[: self._date_length] if date else cell or BLANK
+        number = self._numbers.setdefault(fold(label), len(self.labels))
+        if number == len(self.labels):
+            self.labels.append(label)
+        return number
+
+
+class _Analysis:
+    def __init__(self, table: Table, question: Question) -> None:
+        self.warnings = list(table.warnings)
+        self._table, self._question = table, question
+        self._filter = read_filter(question.where, table)
+        self._unmet = {c for conditions in self._filter for c in conditions}
+        self._sort_by = table.column(question.sort_by) if question.sort_by else None
+        self._number_columns = list(table.number_styles) if question.describe else []
+        # Unasked, each text column is grouped for as long as it has few values.
+        texts = [name for name in table.columns if question.describe and name not in table.number_styles]
+        names = [question.group_by] if question.group_by else texts
+        self._groupings = [_Grouping(table, name, self._number_columns) for name in names]
+        self._overall = Figures(self._number_columns)
+        self._unread: Counter[str] = Counter()
+        self._first_unread: dict[str, str] = {}
+        self._top: list[tuple[Any, dict[str, str]]] = []
+        self._extremes: dict[tuple[str, str], tuple[float, int, list[dict[str, str]]]] = {}
+
+    def add(self, batch: Batch) -> None:
+        if self._filter:
+            passing = self._passing(batch, self._filter)
+            batch = {name: list(compress(cells, passing)) for name, cells in batch.items()}
+        size = len(batch[self._table.columns[0]])
+        numbers = np.empty((size, len(self._number_columns)))
+        for i, name in enumerate(self._number_columns):
+            numbers[:, i] = self._table.number_styles[name].read_all(batch[name])
+            self._note_unread(name, batch[name], numbers[:, i])
+            self._note_extremes(name, batch, numbers[:, i])
+        self._overall.add(np.zeros(size, np.intp), numbers)
+        for grouping in list(self._groupings):
+            grouping.add(batch, numbers)
+            if not self._question.group_by and len(grouping.labels) > FEW_GROUPS:
+                self._groupings.remove(grouping)
+            elif len(grouping.labels) > MAX_GROUPS:
+                raise InvalidArgument(f"{grouping.column} has more values than the limit of {MAX_GROUPS:,}.")
+        self._keep_top_rows(batch, size)
+
+    def report(self) -> dict[str, Any]:
+        self.warnings += [
+            f"Left out {cells} cell(s) of {name} that are not numbers, such as {self._first_unread[name]!r}."
+            for name, cells in self._unread.items()
+        ]
+        self.warnings += filter(None, map(self._explain_unmet, self._unmet))
+        extremes: dict[str, dict[str, Any]] = {}
+        for (name, end), (_, ties, rows) in self._extremes.items():
+            extremes.setdefault(name, {})[end] = {"num_rows": ties, "rows": rows}
+        return {
+            "where": describe_filter(self._filter) or None,
+            "sort_by": self._sort_by,
+            "group_by": self._groupings[0].column if self._question.group_by else None,
+            "preview": [row for _, row in self._top],
+            **self._overall.report(0),
+            "extremes": extremes,
+            "groups": {g.column: self._report_groups(g) for g in self._groupings if g.labels},
+            "num_groups": len(self._groupings[0].labels) if self._question.group_by else None,
+            "warnings": self.warnings,
+        }
+
+    def _passing(self, batch: Batch, alternatives: Filter) -> list[bool]:
+        def meeting(condition: Condition) -> list[bool]:
+            cells = batch[condition.column]
+            met = set(filter(condition.test, set(cells)))
+            if met:
+                self._unmet.discard(condition)
+            return list(map(met.__contains__, cells))
+
+        each = [np.all([meeting(condition) for condition in conditions], 0) for conditions in alternatives]
+        return list(np.any(each, 0).tolist())
+
+    def _explain_unmet(self, condition: Condition) -> str | None:
+        """A misspelt value must not pass for a true count of none."""
+        if condition.sign != "=" or condition.column in self._table.number_styles:
+            return None
+        values = list(dict.fromkeys(filter(None, self._table.sample[condition.column])))
+        if len(values) > FEW_GROUPS:
+            values = get_close_matches(condition.value, [value[:100] for value in values], 5, cutoff=0)
+        return f"No {condition.column} is {condition.value!r}. It has values such as: {', '.join(values)}."
+
+    def _note_unread(self, name: str, cells: list[str], numbers: Numbers) -> None:
+        for row in np.flatnonzero(np.isnan(numbers)).tolist():
+            if cells[row] and not is_blank(cells[row]):
+                self._unread[name] += 1
+                self._first_unread.setdefault(name, cells[row][:30])
+
+    def _note_extremes(self, name: str, batch: Batch, numbers: Numbers) -> None:
+        for end, signed in (("min", -numbers), ("max", numbers)):
+            best, ties, rows = self._extremes.get((name, end), (-np.inf, 0, []))
+            peak = np.fmax.reduce(signed, initial=-np.inf)
+            if peak >= best and peak > -np.inf:
+                ties, rows = (ties, rows) if peak == best else (0, [])
+                places = np.flatnonzero(signed == peak)
+                rows = rows + [_row(batch, i) for i in places[: _TIES_KEPT - len(rows)]]
+                self._extremes[name, end] = peak, ties + len(places), rows
+
+    def _keep_top_rows(self, batch: Batch, size: int) -> None:
+        wanted = self._question.rows
+        if not self._sort_by:
+            self._top += [(None, _row(batch, i)) for i in islice(range(size), wanted - len(self._top))]
+            return
+        best = heapq.nlargest if self._question.descending else heapq.nsmallest
+        keys = self._sort_keys(self._sort_by, batch[self._sort_by])
+        # NaN, for a cell with no number, is unequal to itself.
+        places = best(
+            wanted, (i for i, key in zip(count(), keys) if key == key and key != ""), keys.__getitem__
+        )
+        self._top = best(wanted, self._top + [(keys[i], _row(batch, i)) for i in places], lambda top: top[0])
+
+    def _sort_keys(self, column: str, cells: list[str]) -> Sequence[Any]:
+        if numbers := self._table.number_styles.get(column):
+            return numbers.read_all(cells)
+        dates = self._table.date_styles.get(column)
+        return [dates.read(cell) or "" for cell in cells] if dates else list(map(fold, cells))
+
+    def _report_groups(self, grouping: _Grouping) -> dict[str, Any]:
+        """In the order of the sorted column's totals. Too many to report are cut to the largest."""
+        size, figures = len(grouping.labels), grouping.figures
+        order = np.arange(size)
+        if self._sort_by in self._number_columns:
+            totals = figures.totals[:size, self._number_columns.index(self._sort_by)]
+            order = np.argsort(-totals if self._question.descending else totals, kind="stable")
+        elif size > GROUPS_REPORTED:
+            order = np.argsort(-figures.rows[:size], kind="stable")
+        return {grouping.labels[i]: figures.report(i) for i in order[:GROUPS_REPORTED].tolist()}
+
+
+def _row(batch: Batch, index: int) -> dict[str, str]:
+    return {name: cells[index] for name, cells in batch.items()}

@@ -1,0 +1,86 @@
+"""Dates as tables spell them, turned into ISO text, which sorts by time."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from smalti.errors import InvalidArgument
+from smalti.files.tables.numbers import is_blank
+from smalti.language import fold
+
+_MONTHS = re.findall(
+    r"\w+", "january february march april may june july august september october november december"
+)
+_SPELLINGS = [
+    re.compile(rf"{date}(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
+    for date in (
+        r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?)(?: ?[-/.月] ?(?P<day>\d\d?) ?[日号]?| ?月)?",
+        r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
+        r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<month>[a-z]{3,9})[-., ]+(?P<year>\d{4}|\d\d)",
+        r"(?P<month>[a-z]{3,9})[-. ]+(?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{4})",
+    )
+]
+
+
+def month_number(text: str) -> int | None:
+    """Of "March", "mar", "3" or "3月"."""
+    word = fold(text).strip().removesuffix("份").removesuffix("月")
+    if word.isdecimal():
+        return int(word) if 1 <= int(word) <= 12 else None
+    return next((n for n, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word)), None)
+
+
+@lru_cache(maxsize=20_000)
+def read_date(text: str, day_first: bool) -> str | None:
+    """`2024-03-05`, or `2024-03` where no day is given, with the time of day after a T."""
+    spelt = fold(text[:60]).strip()
+    parts = next((found.groupdict() for form in _SPELLINGS if (found := form.fullmatch(spelt))), None)
+    if parts is None:
+        return None
+    if "first" in parts:
+        day_first = day_first or parts["mark"] == "."  # no country puts the month first with dots
+        parts["month"], parts["day"] = (parts["first"], parts["second"])[:: -1 if day_first else 1]
+    year, month = int(parts["year"]), month_number(parts["month"])
+    year += 0 if year > 99 else 2000 if year < 69 else 1900
+    if not month or not 1 <= int(parts["day"] or 1) <= calendar.monthrange(year, month)[1]:
+        return None
+    day = f"-{int(parts['day']):02}" if parts["day"] else ""
+    return f"{year:04}-{month:02}{day}{_time_of_day(parts['time'] or '')}"
+
+
+def _time_of_day(text: str) -> str:
+    if not (found := re.match(r"(\d+)(:\d\d)(:\d\d)?\S* ?([ap]m)?", text)):
+        return ""
+    hour = int(found[1]) % 12 + 12 * (found[4] == "pm") if found[4] else int(found[1])
+    return f"T{hour:02}{found[2]}{found[3] or ':00'}"
+
+
+@dataclass(frozen=True)
+class DateStyle:
+    """How one column writes its dates."""
+
+    day_first: bool
+    ambiguity: str | None = None
+
+    @classmethod
+    def of_column(cls, name: str, cells: Sequence[str]) -> "DateStyle | None":
+        filled = [cell for cell in cells if not is_blank(cell)]
+        by_day, by_month = ([read_date(cell, first) for cell in filled] for first in (True, False))
+        missed_by_day, missed_by_month = by_day.count(None), by_month.count(None)
+        if min(missed_by_day, missed_by_month) * 2 >= len(filled):
+            return None
+        differing = [cell for cell, one, other in zip(filled, by_day, by_month, strict=True) if one != other]
+        if differing and missed_by_day == missed_by_month:
+            return cls(
+                True,
+                f"The dates in {name} are ambiguous: {differing[0]} may have the day or the month first. "
+                "Save them as YYYY-MM-DD.",
+            )
+        return cls(missed_by_day <= missed_by_month)
+
+    def read(self, cell: str) -> str | None:
+        if self.ambiguity:
+            raise InvalidArgument(self.ambiguity)
+        return read_date(cell, self.day_first)

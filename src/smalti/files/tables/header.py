@@ -1,0 +1,80 @@
+"""Finds a table's header below its title and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from smalti.files.tables.numbers import decimal_marks, is_blank
+from smalti.files.tables.records import Row
+
+_UNIT = re.compile(r"\D{1,8}[23]?")
+_BRACKETED = re.compile(r"[(\[（]\D+[)\]）]")
+
+
+def usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row) for row in rows if row)
+    return max(widths, key=lambda width: (widths[width] * min(width, 2), width), default=0)
+
+
+def _number_pattern(row: Row) -> list[bool]:
+    return [bool(decimal_marks(cell)) for cell in row]
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(
+        decimal_marks(cell) and not re.fullmatch(r"(19|20)\d\d年?|\d\d?[^\W\d]+", cell) for cell in row
+    )
+
+
+def is_data(row: Row, below: Row) -> bool:
+    """Whether a first row is like the one below it, so that the table has no header."""
+    counted = [float(cell) for cell in row if cell.isdecimal()]
+    steps = {second - first for first, second in pairwise(counted)}
+    numbered_columns = len(counted) > 1 and steps == {1} and not decimal_marks(row[0])  # name,1,2,3
+    return _has_numbers(row) and _number_pattern(row) == _number_pattern(below) and not numbered_columns
+
+
+def is_units_row(row: Row, below: Row) -> bool:
+    """Short words such as "kg" above the numbers, and nothing but brackets or blanks above the text."""
+    filled = [(cell, under) for cell, under in zip(row, below, strict=False) if not is_blank(cell)]
+    return (len(below) > 1 and any(decimal_marks(under) for _, under in filled)) and all(
+        _BRACKETED.fullmatch(cell) or (decimal_marks(under) and _UNIT.fullmatch(cell))
+        for cell, under in filled
+    )
+
+
+def find_header(rows: list[Row]) -> int:
+    """Titles and notes are narrower than the table, or stand apart from it above a blank row."""
+    width = usual_width(rows)
+    filled = [i for i, row in enumerate(rows) if row and not (row[0].startswith("# ") and len(row) != width)]
+    wide = [i for i in filled if len(rows[i]) >= width and sum(map(bool, rows[i])) * 2 >= width] or filled
+    starts_of_numbers = [
+        above
+        for above, below in pairwise(wide[:21])
+        if not _has_numbers(rows[above]) and _has_numbers(rows[below])
+    ]
+    first = wide[0] if wide else 0
+    if starts_of_numbers and first < starts_of_numbers[0] and not rows[starts_of_numbers[0] - 1]:
+        return starts_of_numbers[0] if all(rows[starts_of_numbers[0]]) and len(rows[first]) != 1 else first
+    above = first - 1
+    if (
+        above in filled
+        and _has_numbers(rows[first])
+        and len(rows[above]) > 1
+        and not _has_numbers(rows[above])
+    ):
+        return above  # a header that lacks its last names
+    return first
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    uses: Counter[str] = Counter()
+    for name in names:
+        candidate = name
+        while candidate in distinct:
+            uses[name] += 1
+            candidate = f"{name}_{uses[name] + 1}"
+        distinct[candidate] = None
+    return list(distinct)

@@ -1,0 +1,74 @@
+"""A tool that an MCP server declares, with a JSON Schema in place of a signature."""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from smalti.errors import ToolError
+from smalti.messages import Media, to_json
+from smalti.tools import Tool
+from smalti.tools.definition import ToolOptions
+from smalti.tools.schema import flat_properties
+
+if TYPE_CHECKING:
+    from mcp import types
+
+Call = Callable[[str, dict[str, Any]], Awaitable["types.CallToolResult"]]
+
+
+class RemoteTool(Tool):
+    def __init__(self, prefix: str, server_scope: str, described: "types.Tool", call: Call) -> None:
+        async def function(**arguments: Any) -> dict[str, Any]:
+            return _output(await call(described.name, arguments))
+
+        self.function, self.signature = function, inspect.signature(function)
+        self.name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
+        self.description = " ".join((described.description or "").split())
+        # The server's hint may spare a warning from undo, but never an approval.
+        read_only = bool(described.annotations and described.annotations.read_only_hint)
+        self.options = ToolOptions(read_only=read_only, approval=True, view=_view)
+        self.injected, self.groundings = [], {}
+        self._server_scope, self._schema = server_scope, described.input_schema
+        properties = flat_properties(self._schema)
+        required = self._schema.get("required", [])
+        self.parameters = {
+            "type": "object",
+            "properties": properties | {name: {} for name in required if name not in properties},
+            "required": required,
+        }
+
+    @property
+    def approval_scope(self) -> str:
+        return f"{self.name} of the {self._server_scope}"
+
+    def validate(self, args: dict[str, Any]) -> dict[str, Any]:
+        from jsonschema.validators import validator_for
+        from referencing import Registry
+
+        # With an empty registry, a `$ref` to a URL is never fetched.
+        validator = validator_for(self._schema)(self._schema, registry=Registry())
+        errors = list(validator.iter_errors(args))[:5]
+        if errors:
+            raise self.wrong_arguments([": ".join([*map(str, e.path), e.message[:200]]) for e in errors])
+        return dict(args)
+
+
+def _output(result: "types.CallToolResult") -> dict[str, Any]:
+    texts, media = [], {}
+    for number, part in enumerate(result.content, 1):
+        if part.type == "text":
+            texts.append(part.text)
+        elif part.type == "image" or part.type == "audio":
+            media[f"media_{number}"] = Media(mime_type=part.mime_type, data=part.data)
+        elif part.type == "resource":
+            texts.append(getattr(part.resource, "text", None) or f"[{part.resource.uri}]")
+        else:
+            texts.append(f"[{part.name}: {part.uri}]")
+    if result.is_error:
+        raise ToolError("\n".join(texts) or "The tool failed, and did not say why.")
+    return {"text": "\n".join(texts), "structured": result.structured_content, **media}
+
+
+def _view(output: dict[str, Any], request: str) -> str:
+    return str(output["text"] or ("Done." if output["structured"] is None else to_json(output["structured"])))

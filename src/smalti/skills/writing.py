@@ -1,0 +1,153 @@
+"""The tools that change files. Each change is first worked out in full, so the user approves just that."""
+
+import difflib
+import json
+import os
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Annotated, Any
+
+from smalti.errors import InvalidArgument, UnsupportedFormat
+from smalti.files.changes import contents_of
+from smalti.files.documents import is_document
+from smalti.files.editing import SavedText
+from smalti.files.formulas import SPREADSHEET_TEXT_SUFFIXES, without_formulas
+from smalti.files.media import is_media
+from smalti.skills import examples
+from smalti.tools import Excerpt, ExistingFile, NewFile, Passage, Workspace, tool
+
+_DIFF_LINES = 2000
+
+
+@dataclass(frozen=True)
+class _Change:
+    workspace: Workspace
+    file: Path
+    before: SavedText
+    after: SavedText
+
+    @classmethod
+    def checked(cls, workspace: Workspace, file: Path, before: SavedText, after: SavedText) -> "_Change":
+        suffix = file.suffix.lower()
+        if suffix in SPREADSHEET_TEXT_SUFFIXES:
+            after = replace(after, text=without_formulas(after.text, before.text))
+        # A file that was not strict JSON before, such as one with comments, may stay so.
+        if (
+            suffix == ".json"
+            and (flaw := _json_flaw(after.text))
+            and not (before.text and _json_flaw(before.text))
+        ):
+            raise InvalidArgument(f"{file.name} would not be valid JSON ({flaw}), so nothing was written.")
+        after.to_bytes()
+        return cls(workspace, file, before, after)
+
+    def diff(self) -> str:
+        name = self.workspace.relative(self.file)
+        old, new = self.before.text.splitlines(), self.after.text.splitlines()
+        # Comparing is slow, so the lines that both ends share are left out of it.
+        start = max(_shared_lines(old, new) - 3, 0)
+        end = max(_shared_lines(old[start:][::-1], new[start:][::-1]) - 3, 0)
+        old, new = old[start : len(old) - end], new[start : len(new) - end]
+        lines = list(difflib.unified_diff(old[:_DIFF_LINES], new[:_DIFF_LINES], lineterm=""))[3:]
+        shown = ["…" if line.startswith("@@") else line for line in lines]
+        if max(len(old), len(new)) > _DIFF_LINES:
+            shown.append(f"[Only the start is shown: {len(old):,} lines become {len(new):,}.]")
+        return "\n".join([f"{name}, from line {start + 1}", *shown]) if shown else f"{name} keeps its text."
+
+    def make(self) -> str:
+        self.workspace.changes.write(self.file, self.after.to_bytes())
+        return self.workspace.relative(self.file)
+
+
+def _shared_lines(old: list[str], new: list[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, old, new))))
+
+
+def _text_file(path: str, workspace: Workspace) -> tuple[Path, SavedText]:
+    file = workspace.target(path)
+    if is_document(file) or is_media(file):
+        raise UnsupportedFormat(f"Only text files can be written, and a {file.suffix} file is not one.")
+    return file, SavedText.read(workspace.file(file)) if os.path.lexists(file) else SavedText(file.name)
+
+
+def _json_flaw(text: str) -> str | None:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return str(error)
+    return None
+
+
+def _writing(path: str, content: str, workspace: Workspace) -> _Change:
+    file, before = _text_file(path, workspace)
+    return _Change.checked(workspace, file, before, before.holding(content))
+
+
+def _preview_writing(**arguments: Any) -> str | None:
+    change = _writing(**arguments)
+    return change.diff() if change.file.exists() else None
+
+
+@tool(
+    undoable=True,
+    approval=_preview_writing,
+    view=lambda output, request: f"Saved as {output['path']}",
+    examples=examples.WRITING,
+)
+def write_file(
+    path: Annotated[str, NewFile()], content: Annotated[str, Passage()], *, workspace: Workspace
+) -> dict[str, Any]:
+    """Save text as a new file."""
+    change = _writing(path, content, workspace)
+    created = not change.file.exists()
+    return {"path": change.make(), "num_chars": len(change.after.text), "created": created}
+
+
+def _editing(path: str, old: str, new: str, everywhere: bool, workspace: Workspace) -> tuple[_Change, int]:
+    file, before = _text_file(str(workspace.file(path)), workspace)
+    if old == new:
+        raise InvalidArgument("old and new are the same, so there is nothing to change.")
+    after, places = before.replacing(old, new, everywhere)
+    return _Change.checked(workspace, file, before, after), places
+
+
+@tool(
+    undoable=True,
+    approval=lambda **arguments: _editing(**arguments)[0].diff(),
+    view=lambda output, request: f"Changed {output['path']}",
+    examples=examples.EDITING,
+)
+def edit_file(
+    path: Annotated[str, ExistingFile()],
+    old: Annotated[str, Excerpt(of="path")],
+    new: str,
+    everywhere: bool = False,
+    *,
+    workspace: Workspace,
+) -> dict[str, Any]:
+    """Replace text in a file. With old="", add a line."""
+    change, places = _editing(path, old, new, everywhere, workspace)
+    return {"path": change.make(), "replacements": places}
+
+
+def _doomed(path: str, workspace: Workspace) -> list[Path]:
+    top = workspace.target(path, follow_link=False)
+    if not os.path.lexists(top):
+        raise FileNotFoundError(f"File not found: {path}.")
+    for entry in (doomed := contents_of(top)):
+        workspace.check_unprotected(entry)
+    return doomed
+
+
+def _preview_deleting(path: str, workspace: Workspace) -> str:
+    names = [f"- {workspace.relative(entry)}" for entry in _doomed(path, workspace)]
+    return "\n".join(["Delete:", *names[:30], *([f"and {len(names) - 30} more"] if names[30:] else [])])
+
+
+@tool(undoable=True, approval=_preview_deleting, view=lambda output, request: f"Deleted {output['path']}")
+def delete(path: str, *, workspace: Workspace) -> dict[str, Any]:
+    """Delete a file, or a folder with all that it holds."""
+    doomed = _doomed(path, workspace)
+    workspace.changes.delete(doomed[0])
+    return {"path": workspace.relative(doomed[0]), "num_deleted": len(doomed)}

@@ -1,0 +1,112 @@
+import codecs
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from smalti.skills import delete, edit_file, write_file
+from support.calls import error, output
+
+NOTICE = "通知：本周五下午三点在二楼会议室开会。\n请各部门准时参加。\n"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [(b"", "utf-8"), (b"", "utf-8-sig"), (b"", "gbk"), (b"", "utf-16"), (codecs.BOM_UTF16_BE, "utf-16-be")],
+)
+def test_an_edit_keeps_the_encoding_and_line_ends(workspace, write, mark, encoding, line_end):
+    path = write("a.txt", mark + NOTICE.replace("\n", line_end).encode(encoding))
+    path.chmod(0o750)
+    output(edit_file, workspace, path="a.txt", old="开会。\n请", new="聚餐。\n\n请")
+    expected = NOTICE.replace("开会。", "聚餐。\n").replace("\n", line_end)
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (mark + expected.encode(encoding), 0o750)
+
+
+def test_mixed_line_ends_stay_and_an_ascii_file_takes_any_character(workspace, write):
+    path = write("a.txt", "one\r\ntwo\nthree\r\n")
+    output(edit_file, workspace, path="a.txt", old="three", new=r"三\1")
+    assert path.read_bytes() == "one\r\ntwo\n三\\1\r\n".encode()
+
+
+@pytest.mark.parametrize(("before", "after"), [("a\r\n", "a\r\nb\r\n"), ("a", "a\nb"), ("", "b\n")])
+def test_no_old_text_adds_a_line(workspace, write, before, after):
+    path = write("a.txt", before)
+    output(edit_file, workspace, path="a.txt", old="", new="b")
+    assert path.read_bytes().decode() == after
+
+
+def test_a_failed_edit_changes_nothing_and_says_why(workspace, write):
+    text = (
+        "".join(f"setting_{n} = {n}\n" for n in range(500))
+        + "time_limit   = 30\nGröße: groß, Käse für Müller\n"
+    )
+    path = write("a.ini", text, "cp1252")
+
+    def failure(old, new="x"):
+        return error(edit_file, workspace, path="a.ini", old=old, new=new).message
+
+    assert failure("time limit = 30").endswith("The nearest text is:\ntime_limit   = 30")
+    assert "500 times" in failure("setting")
+    assert "has no '三'" in failure("time_limit", "三")
+    assert path.read_bytes() == text.encode("cp1252")
+    assert (
+        output(edit_file, workspace, path="a.ini", old="setting", new="s", everywhere=True)["replacements"]
+        == 500
+    )
+
+
+def test_writing_makes_folders_and_refuses_what_would_not_open(workspace):
+    assert output(write_file, workspace, path="a/b/新.json", content="{}")["created"]
+    assert (workspace / "a/b/新.json").read_text() == "{}"
+    assert "valid JSON" in error(write_file, workspace, path="a/b/新.json", content="key: value").message
+    assert error(write_file, workspace, path="a.docx", content="text").code == "UNSUPPORTED_FORMAT"
+    assert error(write_file, workspace, path="a", content="text").code == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("../out.txt", "PATH_ESCAPE"),
+        ("away/out.txt", "PATH_ESCAPE"),
+        (".git/hooks/pre-commit", "PERMISSION_DENIED"),
+        ("sub/.GIT/config", "PERMISSION_DENIED"),
+        (".mcp.json", "PERMISSION_DENIED"),
+        ("state/grants/a.json", "PERMISSION_DENIED"),
+        (".", "INVALID_ARGUMENT"),
+    ],
+)
+def test_no_change_leaves_the_workspace_or_touches_what_is_protected(workspace, monkeypatch, path, code):
+    monkeypatch.setenv("SMALTI_HOME", str(workspace / "state"))
+    (workspace / "away").symlink_to("..")
+    assert error(write_file, workspace, path=path, content="{}").code == code
+    assert error(delete, workspace, path=path).code == code
+
+
+def test_deleting_a_link_leaves_what_it_points_to(workspace, write):
+    target = write("a.txt", "text")
+    (workspace / "link").symlink_to("a.txt")
+    output(delete, workspace, path="link")
+    assert list(workspace.iterdir()) == [target]
+
+
+def test_new_cells_never_become_formulas_and_the_users_own_stay(workspace, write):
+    path = write("t.csv", "a,b\n=A1,-3.5\n")
+    output(edit_file, workspace, path="t.csv", old="", new='@x,"=SUM(1,2)"\n+1+1;-2+3,"a,=b",-')
+    assert path.read_text() == "a,b\n=A1,-3.5\n'@x,\"'=SUM(1,2)\"\n'+1+1;'-2+3,\"a,=b\",-\n"
+
+
+def test_no_written_cell_is_a_formula(workspace):
+    @given(st.lists(st.lists(st.text('=@,;" a\n\t', max_size=5), min_size=1, max_size=3), max_size=3))
+    def check(rows):
+        (workspace / "t.csv").unlink(missing_ok=True)
+        csv.writer(text := io.StringIO()).writerows(rows)
+        output(write_file, workspace, path="t.csv", content=text.getvalue())
+        with (workspace / "t.csv").open(newline="") as file:
+            assert not [
+                cell for row in csv.reader(file) for cell in row if cell.strip().startswith(("=", "@"))
+            ]
+
+    check()

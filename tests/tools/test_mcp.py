@@ -1,0 +1,115 @@
+"""Against the protocol's reference time server over stdio, and a server on the official SDK over HTTP."""
+
+import json
+import socket
+import sys
+import threading
+
+import psutil
+import pytest
+import uvicorn
+from mcp.server.mcpserver import MCPServer
+from pydantic import BaseModel
+
+from smalti import Agent, SmaltiError
+from smalti.agent import allow_all
+from smalti.mcp import Server, read_servers, server_tools
+from smalti.messages import ToolCall
+from smalti.models import ScriptedModel
+from support.chat_server import calls, says
+from support.command import smalti
+
+TIME = {"command": sys.executable, "args": ["-m", "mcp_server_time"]}
+NOON = {"source_timezone": "UTC", "time": "12:00", "target_timezone": "Asia/Shanghai"}
+
+
+class Box(BaseModel):
+    sides: list[int]
+
+
+def results(tools, *calls, **options):
+    result = Agent(ScriptedModel([list(calls), "Done."]), tools, **options).run("Go.")
+    return [message for message in result.messages if message.role == "tool"] or result.status
+
+
+@pytest.fixture
+def http_server():
+    app = MCPServer("boxes", log_level="ERROR")
+
+    @app.tool(name="box-volume")
+    def volume(box: Box, copies: int = 1) -> int:
+        return box.sides[0] * box.sides[1] * box.sides[2] * copies
+
+    inner, headers = app.streamable_http_app(), []
+
+    async def recording(scope, receive, send):
+        headers.extend(scope.get("headers", ()))
+        await inner(scope, receive, send)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(recording, log_level="error", timeout_graceful_shutdown=1))
+        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", headers
+        server.should_exit = True
+        thread.join()
+
+
+def test_a_program_serves_several_runs_and_ends_with_the_block():
+    others = psutil.Process().children()
+    with server_tools([Server(name="time", **TIME)]) as tools:
+        convert = ToolCall(name="time_convert_time", args=NOON)
+        assert results(tools, convert) == "waiting_for_approval"
+        wrong = [convert.model_copy(update={"args": args}) for args in ({}, NOON | {"time": "noon"})]
+        right, incomplete, refused = results(tools, convert, *wrong, approve=allow_all)
+    assert "T20:00:00+08:00" in right.view
+    assert (incomplete.result.error.code, "source_timezone" in incomplete.view) == ("INVALID_ARGUMENT", True)
+    assert refused.result.error.code == "EXECUTION_ERROR"
+    assert psutil.Process().children() == others
+
+
+def test_streamable_http_with_headers_nested_schemas_and_repairs(http_server, monkeypatch):
+    url, headers = http_server
+    monkeypatch.setenv("BOX_KEY", 'a"b')
+    with server_tools(
+        [Server(name="my boxes", url=url, headers={"X-Key": "${BOX_KEY}${UNSET:-!}"})]
+    ) as tools:
+        call = ToolCall(name="my_boxes_box_volume", args={"box": '{"sides": [2, 3, 4]}', "copies": "2"})
+        (message,) = results(tools, call, approve=allow_all)
+        assert tools[0].parameters["properties"]["box"]["required"] == ["sides"]
+    assert (message.view, (b"x-key", b'a"b!') in headers) == ("48", True)
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"command": "no-such-program"}, "no-such-program"),
+        ({"command": sys.executable, "args": ["-c", "raise SystemExit('no licence')"]}, "no licence"),
+        ({"command": "x", "env": {"KEY": "${UNSET}"}}, "UNSET"),
+        ({"args": []}, "either `command` or `url`"),
+        ({"command": "x", "args": "one"}, "args"),
+        ([], "must hold"),
+    ],
+)
+def test_a_server_that_cannot_start_is_named(write, entry, cause):
+    path = write("servers.json", json.dumps({"mcpServers": {"broken": entry}}), "utf-8-sig")
+    with pytest.raises(SmaltiError, match=cause), server_tools(read_servers(path)):
+        pass
+
+
+def test_a_workspaces_own_server_starts_only_once_trusted_as_it_stands(workspace, write, server):
+    started = workspace / "started"
+
+    def run(comment):
+        code = f"open('started', 'w'); import mcp_server_time as t; t.main()  # {comment}"
+        write(
+            ".mcp.json",
+            json.dumps({"mcpServers": {"time": {"command": sys.executable, "args": ["-c", code]}}}),
+        )
+        started.unlink(missing_ok=True)
+        server.will(calls("time_convert_time", **NOON), says("Done."))
+        return smalti("run", "Go.", "-y", "-w", workspace, "--base-url", server.url).stderr
+
+    assert "smalti trust" in run("first") and not started.exists()
+    assert smalti("trust", "-w", workspace).returncode == 0
+    assert "← {" in run("first") and started.exists()
+    assert "smalti trust" in run("changed") and not started.exists()
