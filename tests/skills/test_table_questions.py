@@ -91,7 +91,7 @@ def test_groups(ask):
 
 def test_top_rows_sort_as_numbers(ask):
     assert [row["hours"] for row in ask(sort_by="hours", max_rows_preview=2)["preview"]] == ["40", "11"]
-    assert [row["hours"] for row in ask(sort_by="hours", ascending=True)["preview"]] == [
+    assert [row["hours"] for row in ask(sort_by="hours", lowest_first=True)["preview"]] == [
         "2.5",
         "5",
         "11",

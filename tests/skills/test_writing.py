@@ -61,7 +61,11 @@ def test_a_failed_edit_changes_nothing_and_says_why(workspace, write):
 def test_writing_makes_folders_and_refuses_what_would_not_open(workspace):
     assert output(write_file, workspace, path="a/b/新.json", content="{}")["created"]
     assert (workspace / "a/b/新.json").read_text() == "{}"
-    assert "valid JSON" in error(write_file, workspace, path="a/b/新.json", content="key: value").message
+    for loose in ("型号: 7", "{'型号': '7',}"):
+        output(write_file, workspace, path="a.json", content=loose)
+        assert (workspace / "a.json").read_text(encoding="utf-8") == '{\n  "型号": "7"\n}'
+    assert "valid JSON" in error(write_file, workspace, path="a.json", content='{"key": ').message
+    assert "valid JSON" in error(edit_file, workspace, path="a.json", old="}", new="").message
     assert error(write_file, workspace, path="a.docx", content="text").code == "UNSUPPORTED_FORMAT"
     assert error(write_file, workspace, path="a", content="text").code == "INVALID_ARGUMENT"
 

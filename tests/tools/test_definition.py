@@ -44,7 +44,6 @@ def test_hints_docstring_and_defaults_give_the_schema():
                 "meal": {"type": "string", "enum": ["tea", "lunch"]},
             },
             "required": ["day", "guest"],
-            "additionalProperties": False,
         },
     }
 

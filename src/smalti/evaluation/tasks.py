@@ -40,13 +40,21 @@ class Expectation(Record):
             return False
         if self.file:
             files = [path for path in workspace.rglob(self.file) if path.is_file()]
-            texts = [path.read_text(encoding="utf-8", errors="replace") for path in files]
+            texts = [_text_of(path) for path in files]
             if not any(all(pattern.search(text) for pattern in self.file_has) for text in texts):
                 return False
             if not self.answer:
                 return True
         answered = result.status == "success" and len(result.answer) <= LONGEST_ANSWER
         return answered and all(pattern.search(result.answer) for pattern in self.answer)
+
+
+def _text_of(path: Path) -> str:
+    try:
+        with open_text(path) as text:
+            return text.read()
+    except ToolError:
+        return ""
 
 
 class Task(Record):

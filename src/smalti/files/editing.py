@@ -73,9 +73,6 @@ class SavedText:
             )
         return replace(self, text=text), places
 
-    def count(self, old: str) -> int:
-        return len(_any_line_ends(old).findall(self.text))
-
     def nearest(self, wanted: str) -> str:
         """As many lines as `wanted` has, from the place most like it."""
         lines, sought = _LINE_END.split(self.text), _LINE_END.split(wanted.strip())

@@ -42,7 +42,7 @@ Skill = Callable[..., Any]
 
 _BASIC = (calculator, file_reader, local_file_search, table_analyzer, format_converter)
 TOOLSETS: dict[str, tuple[Skill, ...]] = {
-    "default": (calculator, read_file, local_file_search, table_analyzer, write_file, edit_file, run_python),
+    "default": (run_python, write_file, edit_file, table_analyzer, local_file_search, calculator, read_file),
     "read_only": (calculator, read_file, local_file_search, table_analyzer, run_python),
     "workspace": (ls, glob, grep, read_file, write_file, edit_file, delete, execute),
     "web": (web_search, web_fetch),

@@ -21,11 +21,7 @@ _RULES = "Use only numbers, brackets and + - * / // % **, with no units or thous
 
 @tool(read_only=True, cacheable=True, examples=examples.CALCULATOR)
 def calculator(expression: Annotated[str, Arithmetic()]) -> dict[str, Any]:
-    """Work out any arithmetic.
-
-    Args:
-        expression: Numbers, brackets and + - * / // % **
-    """
+    """Work out any arithmetic."""
     if len(expression) > MAX_CHARS:
         raise InvalidArgument(f"The expression is longer than {MAX_CHARS} characters. Work it out in parts.")
     text = " ".join(expression.translate(_AS_TYPED).split())

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from smalti import sandbox
 from smalti.sandbox import Limits, Outcome, Value
 from smalti.skills import examples
-from smalti.tools import Workspace, tool
+from smalti.tools import Code, Workspace, tool
 
 _ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]
 _Seconds = Annotated[float, Field(gt=0, le=5)]
@@ -40,8 +40,8 @@ def _report(outcome: Outcome, limits: Limits) -> dict[str, Any]:
 
 
 @tool(read_only=True, view=_view, examples=examples.PYTHON)
-async def run_python(code: str, *, workspace: Workspace) -> dict[str, Any]:
-    """Run Python code, and get what it prints."""
+async def run_python(code: Annotated[str, Code("Python")], *, workspace: Workspace) -> dict[str, Any]:
+    """Run Python, if nothing else fits."""
     limits = Limits()
     return _report(await sandbox.run_python(_printing_its_value(code), workspace.root, limits), limits)
 
@@ -52,7 +52,7 @@ def _printing_its_value(code: str) -> str:
         last = ast.parse(code).body[-1]
     except (SyntaxError, ValueError, IndexError, RecursionError, MemoryError):
         return code  # running it will say what is wrong
-    if not isinstance(last, ast.Expr):
+    if not isinstance(last, ast.Expr) or ast.unparse(last).startswith("print("):
         return code
     lines = code.encode().splitlines(keepends=True)  # the columns count bytes
     before = b"".join([*lines[: last.lineno - 1], lines[last.lineno - 1][: last.col_offset]]).decode()

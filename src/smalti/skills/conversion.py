@@ -1,10 +1,7 @@
 """The format converter: lines of text to a Markdown list or a JSON file."""
 
-import json
 import os
 import re
-from collections import Counter
-from collections.abc import Sequence
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
@@ -12,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
+from smalti.files.loose_json import as_json, plain_lines
 from smalti.skills import examples
 from smalti.skills.reading import file_reader
 from smalti.tools import ExistingFile, NewFile, Passage, Workspace, tool
@@ -19,7 +17,6 @@ from smalti.tools import ExistingFile, NewFile, Passage, Workspace, tool
 _SUFFIXES = {"markdown": ".md", "json": ".json"}
 _Format = Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})]
 _Name = Annotated[str | None, NewFile(*_SUFFIXES.values())]
-_BULLET = re.compile(r"^[-*+•]\s+")
 
 
 def _view(output: dict[str, Any], request: str) -> str:
@@ -49,10 +46,10 @@ def format_converter(
             f"Cannot convert to {target_format!r}. The formats are: {', '.join(_SUFFIXES)}."
         )
     text = text.removeprefix("\ufeff")
-    lines = [_BULLET.sub("", line.strip()) for line in text.splitlines() if line.strip()]
+    lines = plain_lines(text)
     if not lines:
         raise InvalidArgument("The text is empty, so there is nothing to convert.")
-    formatted = "\n".join(f"- {line}" for line in lines) if target == "markdown" else _as_json(text, lines)
+    formatted = "\n".join(f"- {line}" for line in lines) if target == "markdown" else as_json(text)
     file = _write_new(workspace, _stem(output_filename), _SUFFIXES[target], formatted)
     return {"formatted_text": formatted, "generated_file_path": str(file)}
 
@@ -83,34 +80,6 @@ def read_then_convert(
         "target_format": written,
         **converted,
     }
-
-
-def _as_json(text: str, lines: list[str]) -> str:
-    try:
-        value = json.loads(text, object_pairs_hook=_without_duplicates)
-        return json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False)
-    except InvalidArgument:
-        raise
-    except (ValueError, RecursionError) as error:
-        if re.match(r"""\s*(\{|\[\s*[{\["'\d])""", text):
-            raise InvalidArgument(f"The text begins like JSON but is not valid JSON: {error}.") from None
-    return json.dumps(
-        _without_duplicates([_key_and_value(line) for line in lines]), ensure_ascii=False, indent=2
-    )
-
-
-def _key_and_value(line: str) -> tuple[str, str]:
-    key, *value = re.split("[:：]", line, maxsplit=1)
-    if not value or not key.strip():
-        raise InvalidArgument(f'For JSON each line must read "key: value", and {line[:60]!r} does not.')
-    return key.strip(), value[0].strip()
-
-
-def _without_duplicates(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    for key, uses in Counter(key for key, _ in pairs).most_common(1):
-        if uses > 1:
-            raise InvalidArgument(f"The key {key!r} appears {uses} times. Give each key once.")
-    return dict(pairs)
 
 
 def _stem(filename: str | None) -> str:

@@ -1,17 +1,18 @@
-"""The built-in tools' worked requests, which `guided` shows the model."""
+"""The built-in tools' worked requests, which `guided` shows the model. Every run pays for their tokens."""
+
+from typing import Any
 
 from smalti.tools import Example, ExampleCall
 
 
-def _calculate(expression: str, result: str) -> ExampleCall:
-    return ExampleCall("calculator", {"expression": expression}, result)
+def _call(name: str, result: str = "", /, **args: Any) -> ExampleCall:
+    return ExampleCall(name, args, result)
 
 
 CALCULATOR = [
     Example(
-        "A ticket was one hundred and sixty, and now it is 25% dearer. What do 14 cost?",
-        [[_calculate("160 * (1 + 25 / 100) * 14", "2800")]],
-        "They cost 2800.",
+        "A ticket was sixty, and is now 25% dearer. What do 14 cost?",
+        [[_call("calculator", expression="60 * (1 + 25 / 100) * 14")]],
     ),
 ]
 
@@ -19,52 +20,30 @@ CALCULATOR = [
 def reading(reader: str) -> list[Example]:
     return [
         Example(
-            "What will the paint in home/paint.txt cost us?",
+            "Who signed lease.md, and what is 52 + 39?",
+            [[_call(reader, path="lease.md"), _call("calculator", expression="52 + 39")]],
+        ),
+        Example(
+            "What will home/paint.txt cost us?",
             [
-                [ExampleCall(reader, {"path": "home/paint.txt"}, "Tins: 6\nPrice per tin: 29")],
-                [_calculate("6 * 29", "174")],
+                [_call(reader, "Tins: 6\nPrice per tin: 29", path="home/paint.txt")],
+                [_call("calculator", "174", expression="6 * 29")],
             ],
             "It will cost 174.",
-        ),
-        Example(
-            "Who signed lease.md, and what is 52 + 39?",
-            [
-                [
-                    ExampleCall(reader, {"path": "lease.md"}, "Signed by the agency."),
-                    _calculate("52 + 39", "91"),
-                ]
-            ],
-            "The agency signed it, and 52 + 39 is 91.",
-        ),
-        Example(
-            "Go through old/menu.txt for me.",
-            [[ExampleCall(reader, {"path": "old/menu.txt"}, "Error: File not found: old/menu.txt.")]],
-            "old/menu.txt was not found.",
         ),
     ]
 
 
 SEARCH = [
     Example(
-        "They gave me a locker at the pool, and it has slipped my mind.",
-        [[ExampleCall("local_file_search", {"query": "locker pool"}, "diary/may.md: Pool locker is B7.")]],
-        "Your locker is B7 (diary/may.md).",
+        "My locker at the pool has slipped my mind.", [[_call("local_file_search", query="locker pool")]]
     ),
 ]
 
 TABLE = [
     Example(
-        "What is the heaviest weight in my parcels sheet?",
-        [
-            [
-                ExampleCall(
-                    "table_analyzer",
-                    {"path": "parcels.csv"},
-                    "8 rows, 2 columns: id, weight\nweight: min 2, max 31, mean 11, total 88",
-                )
-            ]
-        ],
-        "The heaviest weight is 31.",
+        "How many in my parcels sheet are heavier than 9?",
+        [[_call("table_analyzer", path="parcels.csv", where="weight > 9")]],
     ),
 ]
 
@@ -73,33 +52,28 @@ CONVERTER = [
         "I need a lamp.json:\ncolour: green\nwatts: 9",
         [
             [
-                ExampleCall(
+                _call(
                     "format_converter",
-                    {
-                        "text": "colour: green\nwatts: 9",
-                        "target_format": "json",
-                        "output_filename": "lamp.json",
-                    },
-                    "Saved as lamp.json",
+                    text="colour: green\nwatts: 9",
+                    target_format="json",
+                    output_filename="lamp.json",
                 )
             ]
         ],
-        "lamp.json is saved.",
     ),
 ]
 
 WRITING = [
     Example(
-        "I need a lamp.json:\ncolour: green",
-        [[ExampleCall("write_file", {"path": "lamp.json", "content": '{"colour": "green"}'})]],
+        "List these in kit.md:\nsaw\nglue", [[_call("write_file", path="kit.md", content="- saw\n- glue")]]
     ),
 ]
 
 EDITING = [
     Example(
         "In rota.txt, make it Friday, not Monday.",
-        [[ExampleCall("edit_file", {"path": "rota.txt", "old": "Monday", "new": "Friday"})]],
+        [[_call("edit_file", path="rota.txt", old="Monday", new="Friday")]],
     ),
 ]
 
-PYTHON: list[Example] = []
+PYTHON = [Example("Sort the letters of plum.", [[_call("run_python", code="print(sorted('plum'))")]])]

@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from smalti.files.documents import Document, is_document, open_contents, read_document
 from smalti.files.limits import MIB
@@ -15,7 +15,7 @@ from smalti.skills import examples
 from smalti.skills.browsing import ls, view_listing
 from smalti.tools import ExistingFile, Facts, Workspace, tool
 
-Offset = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0), WithJsonSchema({"type": "integer"})]  # stating the minimum costs tokens
 
 _Length = Annotated[int, Field(ge=1, le=10**9)]
 _PASSAGES = 3
@@ -39,11 +39,17 @@ def part_of(text: str, offset: int, more: bool) -> dict[str, Any]:
     return part | {"next_offset": offset + len(text)} if more else part
 
 
-@tool(read_only=True, cacheable=True, view=view_part, examples=examples.reading("file_reader"))
+@tool(
+    read_only=True,
+    cacheable=True,
+    view=view_part,
+    examples=examples.reading("file_reader"),
+    follow_up=["offset"],
+)
 def file_reader(
     path: Annotated[str, ExistingFile()],
     max_chars: _Length = 2000,
-    offset: Offset = 0,
+    offset: Count = 0,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -68,7 +74,7 @@ def file_reader(
 def document_reader(
     path: Annotated[str, ExistingFile()],
     max_chars: Annotated[int, Field(ge=1, le=50_000)] = 4000,
-    offset: Offset = 0,
+    offset: Count = 0,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -88,15 +94,21 @@ def document_reader(
     }
 
 
-@tool(read_only=True, view=view_part, examples=examples.reading("read_file"), advanced=["max_chars"])
+@tool(
+    read_only=True,
+    view=view_part,
+    examples=examples.reading("read_file"),
+    advanced=["max_chars"],
+    follow_up=["offset"],
+)
 def read_file(
     path: Annotated[str, ExistingFile(or_folder=True)],
-    offset: Offset = 0,
+    offset: Count = 0,
     max_chars: _Length = 2000,
     *,
     facts: Facts,
 ) -> dict[str, Any]:
-    """Read a file or document whose path is known, or list a folder."""
+    """Read a file or folder whose path is known."""
     workspace = facts.workspace
     if workspace.resolve(path).is_dir():
         return ls(path, workspace=workspace)

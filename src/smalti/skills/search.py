@@ -32,19 +32,21 @@ def _view(output: dict[str, Any], request: str) -> str:
 
 @tool(read_only=True, cacheable=True, view=_view, examples=examples.SEARCH, advanced=["file_types", "top_k"])
 def local_file_search(
-    query: Annotated[str, Keywords(), Field(max_length=MAX_QUERY_CHARS)],
+    query: Annotated[str, Keywords()],
     root_dir: Annotated[str, Folder()] = ".",
     file_types: tuple[str, ...] | None = None,
     top_k: Annotated[int, Field(ge=1, le=50)] = 5,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
-    """Find something in the user's notes and documents when no path is known.
+    """Find something in the user's notes when no path is known.
 
     Args:
         file_types: The suffixes to search, in place of those of notes, documents and tables
         top_k: The most files to return
     """
+    if len(query) > MAX_QUERY_CHARS:
+        raise InvalidArgument(f"The query is longer than {MAX_QUERY_CHARS} characters. Use a few keywords.")
     query_terms = terms(query)
     if not query_terms:
         raise InvalidArgument("The query has no words in it.")

@@ -1,13 +1,16 @@
 """Only the figures that the request is about: given them all, a small model quotes the wrong one."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from smalti.language import mentions
 
 _COLUMNS_SHOWN = 12
-_GROUPS_SHOWN = 20
+_GROUPS_SHOWN = 12
+_RANKED = 5
 _CELL_CHARS = 100
+_MEAN = re.compile(r"\b(mean|average|avg)\b|平均|均值|人均", re.IGNORECASE)
 
 Output = dict[str, Any]
 
@@ -20,83 +23,97 @@ def view_table(output: Output, request: str) -> str:
     lines = [f"{rows}, {output['num_columns']} columns: {', '.join(output['columns'])}"]
     if len(output.get("sheets", ())) > 1:
         lines.insert(0, f"Sheet {output['sheet']} (of {', '.join(output['sheets'])})")
-    parts = list(_groups_asked_about(output, about))
-    for label, group in parts[:_GROUPS_SHOWN]:
+    # One group for all the rows says nothing new.
+    groupings = {name: groups for name, groups in output["groups"].items() if len(groups) > 1}
+    named = {
+        name: [value for value in groups if mentions(about, value)] for name, groups in groupings.items()
+    }
+    compared = [name for name in groupings if len(named[name]) != 1 and _is_compared(name, output, about)]
+    parts = [
+        (f" where {name} is {value}", groups[value])
+        for name, groups in groupings.items()
+        for value in named[name][:_GROUPS_SHOWN]
+        or (groups if name in compared and len(groups) <= _GROUPS_SHOWN else ())
+    ]
+    for label, group in parts:
         lines += [f"Rows{label}: {group['num_rows']}", *_figures(label, group, columns, {})]
     if not parts:
-        lines += _figures("", output, columns, output["extremes"] if asked else {})
-    elif (groups := output["num_groups"] or len(parts)) > _GROUPS_SHOWN and len(parts) > _GROUPS_SHOWN:
-        lines.append(f"[{_GROUPS_SHOWN} of {groups} groups are shown. Use where or sort_by for others.]")
-    for column, groups in output["groups"].items():
-        if _is_compared(column, output, about) and 1 < len(groups) >= (output["num_groups"] or 0):
-            lines += _rankings(column, groups, columns)
+        lines += _figures("", output, columns, output["extremes"] if asked or compared else {})
+    for name in compared:
+        groups = groupings[name]
+        if (output["num_groups"] or 0) > len(groups) and output["sort_by"] not in columns:
+            lines.append(f"{name} has {output['num_groups']} values. To rank them, give sort_by.")
+        else:
+            lines += _rankings(name, groups, output, columns, about)
     return "\n".join([*lines, *_rows(output), *output["warnings"]])
 
 
-def _is_compared(column: str, output: Output, about: str) -> bool:
-    return column == output["group_by"] or mentions(about, column)
-
-
-def _groups_asked_about(output: Output, about: str) -> Iterator[tuple[str, Output]]:
-    for column, groups in output["groups"].items():
-        # A group for each row, or one for all of them, says nothing new.
-        if len(groups) > 1 or not output["where"]:
-            named = {value: group for value, group in groups.items() if mentions(about, value)}
-            every = column == output["group_by"] or (
-                mentions(about, column) and len(groups) < output["num_rows"]
-            )
-            for value, group in (named or (groups if every else {})).items():
-                yield f" where {column} is {value}", group
+def _is_compared(name: str, output: Output, about: str) -> bool:
+    return name == output["group_by"] or mentions(about, name) or (name == "month" and "月" in about)
 
 
 def _figures(label: str, figures: Output, columns: list[str], extremes: Output) -> Iterator[str]:
     for column in columns:
         if stats := figures["describe"].get(column):
-            mean = round(stats["mean"], 2) if abs(stats["mean"]) >= 1 else float(f"{stats['mean']:.3g}")
-            ends = ", ".join(
-                f"{end} {stats[end]}{_holders(extremes[column][end], figures) if extremes else ''}"
-                for end in ("min", "max")
+            low, high = (
+                _holders(extremes[column][end], figures) if extremes else "" for end in ("min", "max")
             )
-            yield f"{column}{label}: {ends}, mean {mean}, total {figures['totals'][column]}"
+            ends = f"min {stats['min']}{low}, max {stats['max']}{high}"
+            many = f"{ends}, mean {_rounded(stats['mean'])}, total {figures['totals'][column]}"
+            yield f"{column}{label}: {many if stats['count'] > 1 else stats['min']}"
+
+
+def _rounded(mean: float) -> float:
+    return round(mean, 2) if abs(mean) >= 1 else float(f"{mean:.3g}")
 
 
 def _holders(extreme: Output, output: Output) -> str:
-    """The text cells of the rows that hold a lowest or highest value."""
+    """The first text cells of the rows that hold a lowest or highest value."""
     labels = [name for name in output["columns"] if name not in output["describe"]][:2]
     names = [" ".join(row[name][:40] for name in labels) for row in extreme["rows"]]
     return f" ({'; '.join(names)})" if labels and len(names) == extreme["num_rows"] else ""
 
 
-def _rankings(column: str, groups: Output, columns: list[str]) -> Iterator[str]:
+def _rankings(name: str, groups: Output, output: Output, columns: list[str], about: str) -> Iterator[str]:
     """A small model cannot be trusted to compare numbers."""
-    measures: dict[str, dict[str, float]] = {
-        "rows": {value: group["num_rows"] for value, group in groups.items()}
-    }
-    for name in columns:
-        having = {value: group for value, group in groups.items() if name in group["totals"]}
-        measures[f"total {name}"] = {value: group["totals"][name] for value, group in having.items()}
-        if len(set(measures["rows"].values())) > 1:  # or the means rank as the totals do
-            measures[f"mean {name}"] = {
-                value: group["describe"][name]["mean"] for value, group in having.items()
+    measures: dict[str, dict[str, float]] = {}
+    if not any(mentions(about, column) for column in columns) and (output["num_groups"] or 0) <= len(groups):
+        measures["rows"] = {value: group["num_rows"] for value, group in groups.items()}
+    for column in columns:
+        having = {value: group for value, group in groups.items() if column in group["totals"]}
+        if _MEAN.search(about) and (output["num_groups"] or 0) <= len(groups):
+            measures[f"mean {column}"] = {
+                v: _rounded(g["describe"][column]["mean"]) for v, g in having.items()
             }
+        else:
+            measures[f"total {column}"] = {value: group["totals"][column] for value, group in having.items()}
     for measure, amounts in measures.items():
-        if len(set(amounts.values())) > 1:
+        if len(set(amounts.values())) < 2:
+            continue
+        if len(groups) <= _GROUPS_SHOWN:
             highest, lowest = (
-                " and ".join([value for value, amount in amounts.items() if amount == peak][:_GROUPS_SHOWN])
+                " and ".join(value for value, amount in amounts.items() if amount == peak)
                 for peak in (max(amounts.values()), min(amounts.values()))
             )
-            yield f"{column} by {measure}: highest {highest}, lowest {lowest}"
+            yield f"{name} by {measure}: highest {highest}, lowest {lowest}"
+        elif (output["num_groups"] or 0) > len(groups):  # only one end of the order is known
+            yield f"First {name} by {measure}: {_listed(list(amounts), amounts)}"
+        else:
+            order = sorted(amounts, key=amounts.__getitem__)
+            yield f"Highest {name} by {measure}: {_listed(order[::-1], amounts)}"
+            yield f"Lowest {name} by {measure}: {_listed(order, amounts)}"
+
+
+def _listed(order: list[str], amounts: dict[str, float]) -> str:
+    return ", ".join(f"{value[:_CELL_CHARS]} ({amounts[value]})" for value in order[:_RANKED])
 
 
 def _rows(output: Output) -> list[str]:
     rows = [", ".join(cell[:_CELL_CHARS] for cell in row.values()) for row in output["preview"]]
-    whole = len(rows) == output["num_rows"]
     if not rows or output["group_by"]:
         return []
     if output["sort_by"]:
         return [f"Top rows by {output['sort_by']}:", *rows]
-    return (
-        ["All rows:" if whole else "First rows:", *rows]
-        if whole or len(rows) > 5 or not output["describe"]
-        else []
-    )
+    if len(rows) == output["num_rows"]:
+        return ["All rows:", *rows]
+    return ["First rows:", *rows] if len(rows) > _RANKED or not output["describe"] else []

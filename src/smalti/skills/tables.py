@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
-
 from smalti.files.tables import TABLE_SUFFIXES, open_table
 from smalti.skills import examples
+from smalti.skills.reading import Count
 from smalti.skills.table_view import view_table
 from smalti.tools import Column, Condition, ExistingFile, Sheet, Workspace, tool
 
@@ -16,6 +15,8 @@ from smalti.tools import Column, Condition, ExistingFile, Sheet, Workspace, tool
     view=view_table,
     examples=examples.TABLE,
     advanced=["describe"],
+    # Before it has seen the columns, a small model fills in all of these with guesses.
+    follow_up=["sheet", "group_by", "sort_by", "lowest_first", "max_rows_preview"],
 )
 def table_analyzer(
     path: Annotated[str, ExistingFile(*TABLE_SUFFIXES, if_named=[".txt"])],
@@ -23,23 +24,25 @@ def table_analyzer(
     where: Annotated[str | None, Condition(of="path")] = None,
     group_by: Annotated[str | None, Column(of="path", optional=True, or_period=True)] = None,
     sort_by: Annotated[str | None, Column(of="path", optional=True)] = None,
-    ascending: bool = False,
-    max_rows_preview: Annotated[int, Field(ge=0)] = 5,
+    lowest_first: bool = False,
+    max_rows_preview: Count = 5,
     describe: bool = True,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
-    """Count the rows of a CSV table or spreadsheet, and get each column's min, max, mean and total.
+    """Count a table's rows, and get min, max, mean and total.
 
     Args:
         describe: Whether to work out statistics
-        where: Such as: city = Oslo and age > 30
+        where: e.g. city = Oslo
     """
     from smalti.files.tables.analysis import Question, analyse  # numpy is slow to load
 
     file = workspace.file(path)
     table = open_table(file, sheet or None)
-    question = Question(where or "", group_by or "", sort_by or "", not ascending, max_rows_preview, describe)
+    question = Question(
+        where or "", group_by or "", sort_by or "", not lowest_first, max_rows_preview, describe
+    )
     return {
         "path": workspace.relative(file),
         **({"sheet": table.sheet, "sheets": table.sheets} if table.sheets else {}),

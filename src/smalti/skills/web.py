@@ -10,7 +10,7 @@ from smalti.errors import InvalidArgument
 from smalti.internet.addresses import web_address
 from smalti.internet.fetching import fetch_page
 from smalti.internet.searching import Hit, SearchBackend, configured_backend
-from smalti.skills.reading import Offset, part_of, view_part
+from smalti.skills.reading import Count, part_of, view_part
 from smalti.tools import tool
 
 
@@ -68,7 +68,7 @@ web_search = web_search_with(None)
     advanced=["max_chars"],
 )
 async def web_fetch(
-    url: str, offset: Offset = 0, max_chars: Annotated[int, Field(ge=1)] = 3000
+    url: str, offset: Count = 0, max_chars: Annotated[int, Field(ge=1)] = 3000
 ) -> dict[str, Any]:
     """Read the main text of a web page."""
     page = await fetch_page(url)

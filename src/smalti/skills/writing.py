@@ -13,6 +13,7 @@ from smalti.files.changes import contents_of
 from smalti.files.documents import is_document
 from smalti.files.editing import SavedText
 from smalti.files.formulas import SPREADSHEET_TEXT_SUFFIXES, without_formulas
+from smalti.files.loose_json import as_json
 from smalti.files.media import is_media
 from smalti.skills import examples
 from smalti.tools import Excerpt, ExistingFile, NewFile, Passage, Workspace, tool
@@ -81,6 +82,8 @@ def _json_flaw(text: str) -> str | None:
 
 def _writing(path: str, content: str, workspace: Workspace) -> _Change:
     file, before = _text_file(path, workspace)
+    if file.suffix.lower() == ".json" and content.strip() and _json_flaw(content):
+        content = as_json(content)
     return _Change.checked(workspace, file, before, before.holding(content))
 
 
@@ -117,10 +120,11 @@ def _editing(path: str, old: str, new: str, everywhere: bool, workspace: Workspa
     approval=lambda **arguments: _editing(**arguments)[0].diff(),
     view=lambda output, request: f"Changed {output['path']}",
     examples=examples.EDITING,
+    follow_up=["everywhere"],
 )
 def edit_file(
     path: Annotated[str, ExistingFile()],
-    old: Annotated[str, Excerpt(of="path")],
+    old: Annotated[str, Excerpt()],
     new: str,
     everywhere: bool = False,
     *,

@@ -7,6 +7,7 @@ from smalti.tools.executor import execute, failed_call
 from smalti.tools.facts import Facts
 from smalti.tools.grounding import (
     Arithmetic,
+    Code,
     Column,
     Condition,
     Doubt,
@@ -23,6 +24,7 @@ from smalti.tools.loading import load_functions
 
 __all__ = [
     "Arithmetic",
+    "Code",
     "Column",
     "Condition",
     "Doubt",

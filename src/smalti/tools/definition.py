@@ -51,6 +51,7 @@ class ToolOptions:
     view: View | None = None
     examples: Sequence[Example] = ()
     advanced: Sequence[str] = ()
+    follow_up: Sequence[str] = ()
     approval: Preview | bool = False
     cacheable: bool = False
     undoable: bool = False
@@ -66,6 +67,7 @@ def tool(
     view: View | None = ...,
     examples: Sequence[Example] = ...,
     advanced: Sequence[str] = ...,
+    follow_up: Sequence[str] = ...,
     approval: Preview | bool = ...,
     cacheable: bool = ...,
     undoable: bool = ...,
@@ -79,6 +81,7 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         view: Renders the output for the model, in place of JSON.
         examples: Worked requests for the prompt.
         advanced: Optional parameters that the model is not offered, since a small one sets them at random.
+        follow_up: Optional parameters that `guided` offers once the model has seen a result of this tool.
         approval: The user must allow each call. A function says which calls, and what the user is shown.
         cacheable: Its output depends only on its arguments, and on the files and folders that they name.
         undoable: It makes all its changes through `Workspace.changes`.
@@ -140,7 +143,11 @@ class Tool:
     @property
     def schema(self) -> ToolSchema:
         """As the model is offered it."""
-        parameters = self.parameters | {"properties": self.offered_parameters}
+        parameters = {
+            "type": "object",
+            "properties": self.offered_parameters,
+            "required": self.parameters["required"],
+        }
         described = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": described}
 

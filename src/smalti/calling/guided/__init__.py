@@ -32,7 +32,7 @@ class Guided(Strategy):
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
             # Only the grammar changes between tries, so the engine reads no token twice.
-            grammar = write_grammar(self.tools, review.allowed, first_step=not facts.calls)
+            grammar = write_grammar(self.tools, review.allowed, called={call.name for call in facts.calls})
             request = Request(messages, grammar=grammar)
             reply = self._read_marked(await complete(request, _LiveAnswer(review.held_characters, emit).add))
             if doubted_answer and not review.is_worth_making(reply.message.tool_calls):

@@ -36,5 +36,6 @@ def examples_for(tools: Mapping[str, Tool]) -> list[Example]:
         for example in tool.options.examples
         if all(call.name in tools for step in example.steps for call in step)
     ] or list(_OF_ANY_TOOLS)
-    examples.insert(len(examples) // 2, _WITHOUT_TOOLS)
+    # The last examples weigh most, and the very last must use a tool.
+    examples.insert(max(len(examples) - 2, 0), _WITHOUT_TOOLS)
     return examples

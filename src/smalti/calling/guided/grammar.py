@@ -1,6 +1,6 @@
 """From the tools' schemas, and what a step allows, to a grammar in llama.cpp's GBNF."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,10 +37,14 @@ class Allowed:
     most_calls: int = MOST_CALLS
 
 
-def write_grammar(tools: Mapping[str, Tool], allowed: Allowed, *, first_step: bool = False) -> str:
+def write_grammar(tools: Mapping[str, Tool], allowed: Allowed, *, called: Collection[str] = ()) -> str:
+    """`called` names the tools whose results the model has seen."""
     rules = _Rules()
-    calls = [rules.add(_call(tools[name], narrowed, rules)) for name, narrowed in allowed.tools.items()]
-    opening = (NO_CALL if first_step else "") + ANSWER_MARK
+    calls = [
+        rules.add(_call(tools[name], narrowed, name in called, rules))
+        for name, narrowed in allowed.tools.items()
+    ]
+    opening = ("" if called else NO_CALL) + ANSWER_MARK
     replies = [rf"{_literal(opening)} [ \n]{{0,2}} [^ \n\x00] [^\x00]*"] if allowed.answer else []
     if calls:
         call = rules.add(" | ".join(calls))
@@ -59,12 +63,14 @@ class _Rules:
         return name
 
 
-def _call(tool: Tool, narrowed: Mapping[str, Doubt], rules: _Rules) -> str:
+def _call(tool: Tool, narrowed: Mapping[str, Doubt], seen: bool, rules: _Rules) -> str:
     members = {}
     for name, schema in tool.offered_parameters.items():
         grounding = tool.groundings.get(name)
         if name in narrowed:
             value = _choices(narrowed[name], rules)
+        elif name in tool.options.follow_up and not seen:
+            continue
         elif grounding and grounding.grammar:
             value = rf'"\"" ({grounding.grammar}) "\""'
         else:

@@ -76,10 +76,7 @@ def _acted_out(example: Example) -> list[Message]:
 def _describe(tool: Tool) -> str:
     properties = tool.offered_parameters
     required = tool.parameters["required"]
-    parameters = [
-        f"{name}: {_type_of(schema)}" + ("" if name in required else f" = {to_json(schema.get('default'))}")
-        for name, schema in properties.items()
-    ]
+    parameters = [_parameter(name, schema, name in required) for name, schema in properties.items()]
     # A worked example shows the parameters better than words do, and more words tempt a small model.
     notes = (
         []
@@ -87,6 +84,15 @@ def _describe(tool: Tool) -> str:
         else [f"{n}: {s['description']}" for n, s in properties.items() if "description" in s]
     )
     return "\n  ".join([f"{tool.name}({', '.join(parameters)})", *filter(None, [tool.description]), *notes])
+
+
+def _parameter(name: str, schema: Schema, required: bool) -> str:
+    default = schema.get("default")
+    if not required and isinstance(default, str | int) and not fixed_values(schema):
+        return f"{name}={to_json(default)}"  # the default shows the type
+    return f"{name}{'' if required else '?'}: {_type_of(schema)}" + (
+        "" if default is None else f" = {to_json(default)}"
+    )
 
 
 def _type_of(schema: Any) -> str:

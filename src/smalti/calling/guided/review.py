@@ -6,7 +6,7 @@ from dataclasses import replace
 from smalti.calling.guided.grammar import Allowed
 from smalti.language import fold
 from smalti.messages import AssistantMessage, ToolCall
-from smalti.tools import Facts, Grounding
+from smalti.tools import Code, Condition, Facts, Grounding
 from smalti.tools.grounding import Doubt
 
 LONGEST_DOUBTED_ANSWER = 200
@@ -17,6 +17,7 @@ class Review:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        self._has_repeated = False
         self._owed = {
             tool: {parameter: Doubt("the request names it", values)}
             for tool, parameter, grounding in self._read_only_groundings()
@@ -24,7 +25,16 @@ class Review:
         }
         # The first choice is free: any tool may be the one that the named file is meant for.
         held_to_owed = self._owed and facts.calls
-        tools = self._owed if held_to_owed else {name: {} for name in facts.tools}
+        waiting = [
+            name
+            for name, tool in facts.tools.items()
+            if any(k.waits(facts) for k in tool.groundings.values())
+        ]
+        # Waiting is pointless if nothing else could be done meanwhile.
+        ready = [
+            name for name in facts.tools if name not in waiting or not (self._owed or facts.files_to_make)
+        ]
+        tools = self._owed if held_to_owed else {name: {} for name in ready}
         self._opening = self.allowed = Allowed(tools, answer=not self._owed)
         self._answer_checks = [
             (tool, grounding)
@@ -68,7 +78,10 @@ class Review:
 
     def _to_call(self, call: ToolCall) -> tuple[str, Allowed] | None:
         if self._is_repeat(call):
-            return "that call was already made", self._without(call.name)
+            allowed = self._without(call.name)
+            stuck = (self._has_repeated or self._is_dead_end(call)) and allowed.answer
+            self._has_repeated = True
+            return "that call was already made", Allowed({}) if stuck else allowed
         if found := self._doubt(call):
             parameter, doubt = found
             if not doubt.choices:
@@ -103,6 +116,19 @@ class Review:
             if doubt:
                 return parameter, doubt
         return None
+
+    def _is_dead_end(self, repeated: ToolCall) -> bool:
+        """After a repeated failure, file change, program or query, any other call is a wild one."""
+        tool = self._facts.tools[repeated.name]
+        ids = {call.id for call in self._facts.calls if _key(call) == _key(repeated)}
+        failed = any(
+            m.role == "tool" and m.tool_call_id in ids and m.result.error for m in self._facts.messages
+        )
+        return (
+            failed
+            or tool.options.undoable
+            or any(isinstance(k, Code | Condition) for k in tool.groundings.values())
+        )
 
     def _is_repeat(self, call: ToolCall, beside: Sequence[ToolCall] = ()) -> bool:
         """Whether the same call was made, and no later step has made a new change."""

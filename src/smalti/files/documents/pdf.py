@@ -25,7 +25,9 @@ def read_pdf(path: Path) -> Document:
             raise locked_file(path) from error
         raise damaged_file(path, error) from error
     if not any(pages):
-        raise UnsupportedFormat(f"{path.name} has no text layer, so it is probably scanned. Run OCR on it.")
+        raise UnsupportedFormat(
+            f"{path.name} has no text layer, so it is probably scanned and cannot be read."
+        )
     blank = [str(number) for number, text in enumerate(pages, 1) if not text]
     listed = ", ".join(blank[:20]) + (" and more" if blank[20:] else "")
     return Document(

@@ -19,11 +19,11 @@ from smalti.language import fold
 
 MAX_GROUPS = 200_000
 GROUPS_REPORTED = 200
-FEW_GROUPS = 20
 BLANK = "(blank)"
 
 _WHOLE_DATE = len("YYYY-MM-DD")
 _TIES_KEPT = 3
+_VALUES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,21 @@ def analyse(table: Table, question: Question) -> dict[str, Any]:
 class _Grouping:
     def __init__(self, table: Table, name: str, number_columns: list[str]) -> None:
         self.column, self._date_length = table.period(name) or (table.column(name), _WHOLE_DATE)
+        self.name = self.column if self._date_length == _WHOLE_DATE else name
         dates = table.date_styles.get(self.column)
         # Whole dates can be told apart without knowing which part is the month.
         self._dates = None if dates and dates.ambiguity and self._date_length == _WHOLE_DATE else dates
         self.figures = Figures(number_columns)
         self.labels: list[str] = []
         self._numbers: dict[str, int] = {}
+        self._group_of: dict[str, int] = {}
 
     def add(self, batch: Batch, numbers: Numbers) -> None:
         cells = batch[self.column]
-        group_of = {cell: self._number(cell) for cell in dict.fromkeys(cells)}
+        if len(self._group_of) > MAX_GROUPS:  # as with times of day, grouped by month
+            self._group_of.clear()
+        group_of = self._group_of
+        group_of |= {cell: self._number(cell) for cell in dict.fromkeys(cells) if cell not in group_of}
         self.figures.add(np.fromiter(map(group_of.__getitem__, cells), np.intp, len(cells)), numbers)
 
     def _number(self, cell: str) -> int:
@@ -77,6 +82,8 @@ class _Analysis:
         self._number_columns = list(table.number_styles) if question.describe else []
         # Unasked, each text column is grouped for as long as it has few values.
         texts = [name for name in table.columns if question.describe and name not in table.number_styles]
+        if texts and (month := table.period("month")) and not table.date_styles[month[0]].ambiguity:
+            texts.append("month")
         names = [question.group_by] if question.group_by else texts
         self._groupings = [_Grouping(table, name, self._number_columns) for name in names]
         self._overall = Figures(self._number_columns)
@@ -98,7 +105,7 @@ class _Analysis:
         self._overall.add(np.zeros(size, np.intp), numbers)
         for grouping in list(self._groupings):
             grouping.add(batch, numbers)
-            if not self._question.group_by and len(grouping.labels) > FEW_GROUPS:
+            if not self._question.group_by and len(grouping.labels) > GROUPS_REPORTED:
                 self._groupings.remove(grouping)
             elif len(grouping.labels) > MAX_GROUPS:
                 raise InvalidArgument(f"{grouping.column} has more values than the limit of {MAX_GROUPS:,}.")
@@ -116,11 +123,11 @@ class _Analysis:
         return {
             "where": describe_filter(self._filter) or None,
             "sort_by": self._sort_by,
-            "group_by": self._groupings[0].column if self._question.group_by else None,
+            "group_by": self._groupings[0].name if self._question.group_by else None,
             "preview": [row for _, row in self._top],
             **self._overall.report(0),
             "extremes": extremes,
-            "groups": {g.column: self._report_groups(g) for g in self._groupings if g.labels},
+            "groups": {g.name: self._report_groups(g) for g in self._groupings if g.labels},
             "num_groups": len(self._groupings[0].labels) if self._question.group_by else None,
             "warnings": self.warnings,
         }
@@ -141,7 +148,7 @@ class _Analysis:
         if condition.sign != "=" or condition.column in self._table.number_styles:
             return None
         values = list(dict.fromkeys(filter(None, self._table.sample[condition.column])))
-        if len(values) > FEW_GROUPS:
+        if len(values) > _VALUES_SHOWN:
             values = get_close_matches(condition.value, [value[:100] for value in values], 5, cutoff=0)
         return f"No {condition.column} is {condition.value!r}. It has values such as: {', '.join(values)}."
 

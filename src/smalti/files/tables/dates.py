@@ -13,6 +13,7 @@ from smalti.language import fold
 _MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
 )
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _SPELLINGS = [
     re.compile(rf"{date}(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
     for date in (
@@ -35,6 +36,8 @@ def month_number(text: str) -> int | None:
 @lru_cache(maxsize=20_000)
 def read_date(text: str, day_first: bool) -> str | None:
     """`2024-03-05`, or `2024-03` where no day is given, with the time of day after a T."""
+    if len(text) == 19 and _ISO_TIME.fullmatch(text) and (day := read_date(text[:10], day_first)):
+        return f"{day}T{text[11:]}"  # a log has millions of these, but few days
     spelt = fold(text[:60]).strip()
     parts = next((found.groupdict() for form in _SPELLINGS if (found := form.fullmatch(spelt))), None)
     if parts is None:

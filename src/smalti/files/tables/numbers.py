@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 DecimalMark = Literal[".", ","]
@@ -70,6 +71,13 @@ class NumberStyle:
         read = sum(style.read(cell) is not None for cell in filled)
         return style if read and read * 2 >= len(filled) else None
 
+    @cached_property
+    def _usual(self) -> re.Pattern[str]:
+        mark, grouping = (r"\.", ",") if self.decimal_mark == "." else (",", r"\.")
+        digits = rf"(?:\d{{1,15}}|[1-9]\d{{0,2}}(?:{grouping}\d{{3}}){{1,4}})(?:{mark}\d+)?"
+        unit = re.escape(self.unit)
+        return re.compile(rf"-?(?:{unit}{digits}|{digits} ?{unit})")
+
     def read_all(self, cells: Sequence[str]) -> list[float]:
         """NaN for what is no number. Plain digits, the usual case, are read many times faster."""
         text = "\n".join(cells)
@@ -86,6 +94,9 @@ class NumberStyle:
             return int(cell)
         if not cell:
             return None
+        if self._usual.fullmatch(cell):  # the long way below is several times slower
+            bare = cell.replace(self.unit, "").replace("," if self.decimal_mark == "." else ".", "")
+            return float(bare.replace(",", "."))
         parts = _split(cell)
         if not parts or _unit(parts) not in ("", self.unit):
             return None

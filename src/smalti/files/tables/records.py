@@ -1,6 +1,7 @@
 """A table's file as raw rows of text, before anything is known of its shape."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from smalti.language import fold
 Row = list[str]
 
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+_BLOCK_CHARS = 2**16
 _END = "\uffff"  # read after the last line: a cell that swallows it has an unclosed quote
 
 
@@ -64,7 +66,8 @@ def _of_text(path: Path) -> Records:
 
     def read() -> Generator[Row]:
         with open_text(path) as text:
-            lines = (line.replace("\0", "") for line in islice(text, 1 if declared else 0, None))
+            blocks = iter(lambda: (text.read(_BLOCK_CHARS) + text.readline()).replace("\0", ""), "")
+            lines = islice(chain.from_iterable(map(io.StringIO, blocks)), 1 if declared else 0, None)
             end = [_END]
             for cells in csv.reader(chain(lines, ["\n", _END]), delimiter=delimiter, skipinitialspace=True):
                 if cells == end:

@@ -6,6 +6,7 @@ doubted only after the model has written it, and only where the facts point to a
 
 from smalti.tools.grounding.arithmetic import Arithmetic
 from smalti.tools.grounding.base import Doubt, Grounding
+from smalti.tools.grounding.code import Code
 from smalti.tools.grounding.columns import Column, Condition, Sheet
 from smalti.tools.grounding.keywords import Keywords
 from smalti.tools.grounding.passages import Excerpt, Passage
@@ -13,6 +14,7 @@ from smalti.tools.grounding.paths import ExistingFile, Folder, NewFile
 
 __all__ = [
     "Arithmetic",
+    "Code",
     "Column",
     "Condition",
     "Doubt",

@@ -22,6 +22,11 @@ class Arithmetic(Grounding):
                 return Doubt("the brackets differ from the request's", [expression])
         if facts.unread_files and self.is_guess(value, facts):
             return Doubt("the numbers must come from a file that has not been read")
+        operands = numbers_in(value)
+        if len(operands) < 2 or (
+            facts.calls and not self.is_founded(value, facts) and self.is_guess(value, facts)
+        ):
+            return Doubt("there is nothing to calculate")
         return None
 
     def is_guess(self, value: str, facts: Facts) -> bool:

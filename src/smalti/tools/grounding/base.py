@@ -36,6 +36,10 @@ class Grounding:
         """Whether `guided` should have the call written again. The value is None where it was left out."""
         return None
 
+    def waits(self, facts: Facts) -> bool:
+        """Whether no value can be written well yet. Its tool is then not offered until a later step."""
+        return False
+
     def is_guess(self, value: str, facts: Facts) -> bool:
         """Whether the value holds something that is not known yet, so its call should wait for the others."""
         return False

@@ -81,6 +81,8 @@ class Column(_OfTable):
 class Condition(_OfTable):
     """Which rows to take of the table that the parameter `of` names, such as `city = Oslo and age > 30`."""
 
+    grammar = r'[^"\\\x00-\x1f]{0,150}'
+
     def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
         named = _named_values(table, request)
         reason = _flaw(table, value, request, facts) if value else None

@@ -1,8 +1,6 @@
 """Parameters that hold text copied from somewhere."""
 
-from dataclasses import dataclass
-
-from smalti.files.editing import SavedText
+from smalti.language import stems
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import Arguments, Doubt, Grounding
 
@@ -14,6 +12,9 @@ class Passage(Grounding):
         request, copied = facts.request, (value or "").strip()
         if facts.unread_files and copied not in request.strip().partition("\n")[2]:
             return Doubt(f"the text must come from {facts.unread_files[0]}, which has not been read")
+        supplied = request.strip().partition("\n")[2].strip()
+        if value is not None and facts.files_to_make and not stems(copied) and stems(supplied):
+            return Doubt("the text has no words", [supplied])
         start = request.find(copied)
         if "\n" not in copied or start < 0 or "\n" not in request[:start]:
             return None
@@ -22,16 +23,8 @@ class Passage(Grounding):
         return None if lines == copied else Doubt("a line was copied only in part", [lines])
 
 
-@dataclass(frozen=True)
 class Excerpt(Grounding):
-    """Text that stands in the file that the parameter `of` names."""
+    """Text that is copied from a file, which must therefore be read first."""
 
-    of: str
-
-    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
-        path = str(args.get(self.of, ""))
-        try:
-            found = not value or SavedText.read(facts.workspace.file(path)).count(value)
-        except (OSError, ValueError):
-            return None  # the call will fail, and say why
-        return None if found or facts.was_passed(path) else Doubt(f"{path} has not been read")
+    def waits(self, facts: Facts) -> bool:
+        return bool(facts.unread_files)

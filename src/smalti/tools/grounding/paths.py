@@ -59,8 +59,9 @@ class ExistingFile(_OfTypes):
             # Offering other files in place of one that the user named would invite a wrong answer.
             others = [] if value in facts.user_text or not facts.messages else self._files(facts)
             similar = self._namesakes(value, facts) or get_close_matches(value, others, 10, cutoff=0)
+            advice = f"These exist: {', '.join(similar)}" if similar else "Say that it was not found."
             raise FileNotFoundError(
-                f"{error} These exist: {', '.join(similar)}" if similar else str(error)
+                f"{error} {advice}" if similar or facts.messages else str(error)
             ) from None
         if not self.takes(path.name) and path.suffix.lower() not in self._if_named:
             raise UnsupportedFormat(
