@@ -5,9 +5,11 @@ from typing import Annotated
 import pytest
 
 from smalti import Agent, tool
+from smalti.agent import allow_all
 from smalti.models import ScriptedModel
 from smalti.skills import toolset
 from smalti.tools import Column, ExistingFile
+from support import documents
 
 
 @pytest.fixture(autouse=True)
@@ -21,9 +23,9 @@ def files(write):
 def run(workspace):
     def run(request, *replies, tools=None):
         model = ScriptedModel(replies)
-        stream = Agent(model, tools or toolset("basic_tools"), workspace=workspace, calling="guided").stream(
-            request
-        )
+        stream = Agent(
+            model, tools or toolset("basic_tools"), workspace=workspace, calling="guided", approve=allow_all
+        ).stream(request)
         events = list(stream)
         result = stream.result
         assert (result.status, len(model.requests)) == ("success", len(replies))
@@ -170,3 +172,44 @@ def test_a_change_is_never_steered_to_a_file_that_the_user_did_not_name(run):
 
     result = run("Remove the old log.", 'remove(path="old/log.txt")', "Answer: No such file.", tools=[remove])
     assert (result.objections, result.messages[3].result.error.code) == ([], "FILE_NOT_FOUND")
+
+
+def edit(old):
+    return f'edit_file(path="papers/Boat Hire.txt", old="{old}", new="50")'
+
+
+def test_editing_and_python_wait_until_a_named_file_is_read(run):
+    replies = ['read_file(path="papers/Boat Hire.txt")', edit("45"), edit("45"), "Answer: Done."]
+    result = run("Make it 50 in papers/Boat Hire.txt.", *replies, tools=toolset())
+    assert [("edit_file" in grammar, "run_python" in grammar) for grammar in result.grammars[:2]] == [
+        (False, False),
+        (True, True),
+    ]
+    assert "Tool:" not in result.grammars[3]  # after a repeated change, only an answer
+
+
+def test_python_need_not_wait_when_the_request_asks_for_it(run):
+    replies = ['read_file(path="papers/租约.md")', "Answer: 好"]
+    assert "run_python" in run("用 python 看看 papers/租约.md", *replies, tools=toolset()).grammars[0]
+
+
+def test_a_condition_is_held_to_the_table_and_grouping_waits_for_a_first_look(run, write):
+    write("lists/boats.csv", "colour,oars\nred,2\nblue,4\n")
+    replies = [
+        f'table_analyzer(path="lists/boats.csv", where="{where}")'
+        for where in ("paint = red", "colour = red")
+    ]
+    result = run("How many oars do red ones have in lists/boats.csv?", *replies, "Answer: 2", tools=toolset())
+    assert '"colour = red"' in result.grammars[1]
+    assert ["group_by" in grammar for grammar in result.grammars] == [False, False, True]
+
+
+def test_a_sheet_that_the_request_names_is_chosen(run, write):
+    write("lists/a.xlsx", documents.xlsx(May=[["n"], [1]], June=[["n"], [2]]))
+    replies = [summarise("lists/a.xlsx"), 'table_analyzer(path="lists/a.xlsx", sheet="June")', "Answer: 2"]
+    assert '"June"' in run("Total for June in lists/a.xlsx?", *replies, tools=toolset()).grammars[1]
+
+
+@pytest.mark.parametrize("idle", [calculate("60"), "run_python(code=\"print('hello')\")"])
+def test_a_call_that_computes_nothing_is_not_made(run, idle):
+    assert run("Greet me.", idle, "Answer: Hello.", tools=toolset()).tool_calls == []

@@ -3,6 +3,7 @@ import datetime
 import io
 
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -131,6 +132,23 @@ def test_a_spreadsheet_gives_what_the_csv_gives(workspace, ask, write, kind):
     assert found == ask() | {"path": path}
     assert ask(path=path, sheet="其他")["totals"] == ask(path=path, sheet="3")["totals"] == {"n": 1}
     assert "Blank, Hours, 其他" in error(table_analyzer, workspace, path=path, sheet="Costs").message
+
+
+def test_a_merged_label_belongs_to_each_of_its_rows(ask, workspace):
+    with xlsxwriter.Workbook(workspace / "m.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B4:B5", "east")
+        sheet.merge_range("D4:D5", 100)
+        sheet.write_row("B3", ["shop", "sold", "rent"])
+        sheet.write_column("C4", [1, 2, 4])
+        sheet.write("B6", "west")
+    assert ask(path="m.xlsx", where="shop = east")["totals"] == {"sold": 3, "rent": 100}
+
+
+def test_many_groups_are_ranked_for_the_model(workspace, write):
+    write("u.csv", "boat,fish\n" + "".join(f"b{n % 30},{n}\n" for n in range(60)))
+    view = call(table_analyzer, workspace, {"path": "u.csv"}, "Which boat landed most?").view
+    assert "Highest boat by total fish: b29 (88), b28 (86)" in view
 
 
 def test_a_table_with_no_header_keeps_its_first_row(ask, write):

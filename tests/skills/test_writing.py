@@ -114,3 +114,14 @@ def test_no_written_cell_is_a_formula(workspace):
             ]
 
     check()
+
+
+def test_a_new_file_in_a_folder_named_data_is_not_its_namesake_at_the_top(workspace, write):
+    path = write("a.txt", "kept")
+    assert output(write_file, workspace, path="data/a.txt", content="new")["path"] == "data/a.txt"
+    assert path.read_text() == "kept"
+
+
+def test_the_python_that_runs_smalti_is_protected_inside_the_workspace(workspace, monkeypatch):
+    monkeypatch.setattr("sys.prefix", str(workspace / "venv"))
+    assert error(write_file, workspace, path="venv/lib/a.pth", content="x").code == "PERMISSION_DENIED"

@@ -30,8 +30,24 @@ class Workbook:
     def rows(self, sheet_name: str) -> Iterator[list[str]]:
         with self._naming_the_cause():
             sheet = self._book.get_sheet_by_name(sheet_name)
-        for row in sheet.iter_rows() if sheet.start else ():
-            yield [cell if isinstance(cell, str) else _as_text(cell) for cell in row]
+        if not sheet.start:
+            return
+        # A label that is merged down over several rows belongs to each. A number must not count twice.
+        left = sheet.start[1]
+        merged: dict[int, list[tuple[int, int]]] = {}
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+            if bottom > top and 0 <= column - left < sheet.width:
+                merged.setdefault(top, []).append((column - left, bottom))
+        labels: dict[int, tuple[str, int]] = {}
+        for number, row in enumerate(sheet.iter_rows()):
+            texts = [cell if isinstance(cell, str) else _as_text(cell) for cell in row]
+            for column, (label, bottom) in labels.items() if any(texts) else ():
+                if number <= bottom:
+                    texts[column] = label
+            for column, bottom in merged.get(number, ()):
+                if not isinstance(row[column], int | float):
+                    labels[column] = texts[column], bottom
+            yield texts
 
     @contextmanager
     def _naming_the_cause(self) -> Iterator[None]:

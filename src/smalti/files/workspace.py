@@ -2,6 +2,7 @@
 
 import copy
 import os
+import sys
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,7 +32,7 @@ class Workspace:
         self.output_dir = Path(output_dir).resolve() if output_dir else self.root
         self.changes = Changes(self.root, new_run_id())
 
-    def resolve(self, path: str | os.PathLike[str]) -> Path:
+    def resolve(self, path: str | os.PathLike[str], *, exactly: bool = False) -> Path:
         """The real location, with links followed. It need not exist."""
         text = os.fspath(path)
         if "\0" in text:
@@ -39,7 +40,7 @@ class Workspace:
         portable = text.replace("\\", "/")
         first, _, rest = portable.removeprefix("./").partition("/")
         spellings = [text, portable]
-        if first in ("data", self.root.name) and not os.path.lexists(self.root / first):
+        if not exactly and first in ("data", self.root.name) and not os.path.lexists(self.root / first):
             spellings.append(rest)  # the workspace's own name, put in front
         chosen = next((spelling for spelling in spellings if os.path.lexists(self.root / spelling)), portable)
         # Twice, because realpath leaves the rest of a path unresolved once it meets a loop of links.
@@ -79,7 +80,11 @@ class Workspace:
         """The real location of something to change. It need not exist."""
         written = Path(path.replace("\\", "/"))
         plain = follow_link or written.name in ("", "..")
-        real = self.resolve(path) if plain else self.resolve(written.parent) / written.name
+        real = (
+            self.resolve(path, exactly=True)
+            if plain
+            else self.resolve(written.parent, exactly=True) / written.name
+        )
         if real == self.root:
             raise InvalidArgument("That is the workspace itself. Name a file inside it.")
         self.check_unprotected(real)
@@ -87,10 +92,11 @@ class Workspace:
 
     def check_unprotected(self, path: Path) -> None:
         parts = {part.casefold() for part in path.relative_to(self.root).parts}
-        home = settings.home().resolve()
-        if parts.intersection(PROTECTED_NAMES) or (
-            path.is_relative_to(home) and home.is_relative_to(self.root)
-        ):
+        own = (
+            folder.resolve() for folder in (settings.home(), Path(sys.prefix, "lib"), Path(sys.prefix, "bin"))
+        )
+        is_smaltis = any(path.is_relative_to(folder) and folder.is_relative_to(self.root) for folder in own)
+        if is_smaltis or parts.intersection(PROTECTED_NAMES):
             raise PermissionError(f"{self.relative(path)} is protected: it decides what programs may run.")
 
     def for_run(self, run_id: str) -> "Workspace":

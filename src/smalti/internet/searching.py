@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import httpx
-
 from smalti import settings
 from smalti.errors import ToolError
 
@@ -45,6 +43,8 @@ def _search_ddgs(query: str, most: int, seconds: float) -> list[Hit]:
 
 
 def searxng(url: str) -> SearchBackend:
+    import httpx
+
     def search(query: str, most: int, seconds: float) -> list[Hit]:
         address = url.rstrip("/").removesuffix("/search") + "/search"
         try:

@@ -18,6 +18,7 @@ async def run_in_monty(code: str, expressions: Sequence[str], workspace: Path, l
     outputs = {"stdout": Output(limits.output_chars), "stderr": Output(limits.output_chars)}
     outcome = Outcome(workdir=_FOLDER)
     caps: ResourceLimits = {"max_memory": limits.memory_bytes, "max_suspensions": 1_000_000}
+    caps["max_feed_duration_secs"] = limits.seconds + 1  # for a worker that outlives this process
 
     async def run() -> None:
         with MountDir(host_path=workspace, virtual_path=_FOLDER, mode="read-only") as mount:

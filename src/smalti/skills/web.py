@@ -7,8 +7,6 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from smalti.errors import InvalidArgument
-from smalti.internet.addresses import web_address
-from smalti.internet.fetching import fetch_page
 from smalti.internet.searching import Hit, SearchBackend, configured_backend
 from smalti.skills.reading import Count, part_of, view_part
 from smalti.tools import tool
@@ -61,9 +59,15 @@ def web_search_with(backend: SearchBackend | None) -> Callable[..., dict[str, An
 web_search = web_search_with(None)
 
 
+def _preview_fetch(url: str, **others: Any) -> str:
+    from smalti.internet.addresses import web_address
+
+    return f"Fetch {web_address(url)}"
+
+
 @tool(
     read_only=True,
-    approval=lambda url, **others: f"Fetch {web_address(url)}",
+    approval=_preview_fetch,
     view=view_part,
     advanced=["max_chars"],
 )
@@ -71,6 +75,8 @@ async def web_fetch(
     url: str, offset: Count = 0, max_chars: Annotated[int, Field(ge=1)] = 3000
 ) -> dict[str, Any]:
     """Read the main text of a web page."""
+    from smalti.internet.fetching import fetch_page  # httpx is slow to load
+
     page = await fetch_page(url)
     end = offset + max_chars
     return {
