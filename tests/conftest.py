@@ -19,6 +19,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SMALTI_HOME", str(folder))
+    monkeypatch.chdir(tmp_path_factory.mktemp("current"))  # away from any .env
     yield folder
     os.environ["SMALTI_HOME"] = str(folder)
     for engine in running_engines():

@@ -1,6 +1,24 @@
 """Every error that Smalti raises on purpose. Each message names the cause, and the fix if there is one."""
 
 import errno
+from typing import Literal
+
+Status = Literal[
+    "success",
+    "waiting_for_approval",
+    "max_steps",
+    "repeating",
+    "unreadable_replies",
+    "answer_cut_off",
+    "invalid_output",
+    "steps_failed",
+    "context_overflow",
+    "model_error",
+    "storage_error",
+    "interrupted",
+    "internal_error",
+]
+"""How a run ends."""
 
 
 class SmaltiError(Exception):
@@ -28,7 +46,11 @@ class ModelError(SmaltiError):
 
 
 class ContextOverflow(ModelError):
-    """The conversation no longer fits the model's window."""
+    """The conversation no longer fits the model's window. `window` is its size, where the server says it."""
+
+    def __init__(self, message: str, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window
 
 
 class StreamBroken(ModelError):
@@ -41,10 +63,22 @@ class UnreadableReply(SmaltiError):
     The message is written for the model. `tool_name` is the tool that it meant, where that is known.
     """
 
+    status: Status = "unreadable_replies"
+    most_tries: int = 3
+    """After this many rejected replies in a row, the run ends with `status`."""
+
     def __init__(self, message: str, *, tool_name: str | None = None, cut_off: bool = False) -> None:
         super().__init__(message)
         self.tool_name = tool_name
         self.cut_off = cut_off
+
+
+class UnusableAnswer(UnreadableReply):
+    """The model answered, but not in a way that can stand."""
+
+    def __init__(self, message: str, status: Status, most_tries: int = UnreadableReply.most_tries) -> None:
+        super().__init__(message)
+        self.status, self.most_tries = status, most_tries
 
 
 class ToolError(SmaltiError):
@@ -69,8 +103,24 @@ class NotAllowed(ToolError):
     code = "PERMISSION_DENIED"
 
 
-class ApprovalNeeded(SmaltiError):
-    """A call needs the user's decision, and there is no one to ask. The run stops there."""
+class OutcomeUnknown(ToolError):
+    code = "OUTCOME_UNKNOWN"
+
+
+class StopRun(SmaltiError):
+    """Raised by an extension or a tool, it ends the run with this status and whatever answer there is."""
+
+    def __init__(self, status: Status, message: str, answer: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.answer = answer
+
+
+class ApprovalNeeded(StopRun):
+    """A call needs the user's decision, and there is no one to ask."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("waiting_for_approval", message)
 
 
 def unknown_tool_message(name: str, valid_names: list[str]) -> str:

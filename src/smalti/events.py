@@ -1,24 +1,12 @@
 """What happens in a run. The journal stores these events, and every display reads them."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from smalti.errors import Status
 from smalti.messages import AssistantMessage, Calling, Message, Record, ToolCall, ToolMessage, Usage
-
-Status = Literal[
-    "success",
-    "waiting_for_approval",
-    "max_steps",
-    "unreadable_replies",
-    "answer_cut_off",
-    "context_overflow",
-    "model_error",
-    "storage_error",
-    "interrupted",
-    "internal_error",
-]
 
 
 class RunStarted(Record):
@@ -32,10 +20,22 @@ class RunStarted(Record):
     tools: list[str]
     max_steps: int
     messages: list[Message]
+    """The system prompt, any earlier turns, and the request."""
+    route: str | None = None
+    """The label by which a router chose the model."""
+    recipe: dict[str, Any] | None = None
+    """What the front end needs to build this agent again."""
+
+
+class RunResumed(Record):
+    type: Literal["run_resumed"] = "run_resumed"
+    resumed_at: datetime
+    model: str
+    live: bool
 
 
 class TextDelta(Record):
-    """The next piece of the reply's visible text. The only event that the journal leaves out."""
+    """The next piece of the reply's visible text. It is streamed, but not stored."""
 
     type: Literal["text_delta"] = "text_delta"
     text: str
@@ -49,8 +49,6 @@ class ModelReplied(Record):
     raw: str = ""
     usage: Usage = Usage()
     seconds: float = 0.0
-    cut_off: bool = False
-    """True where the model ran out of tokens."""
 
 
 class ReplyDiscarded(Record):
@@ -60,13 +58,23 @@ class ReplyDiscarded(Record):
     reason: str
     raw: str = ""
     usage: Usage = Usage()
+    feedback: list[Message] = Field(default_factory=list)
+    """What joins the conversation to tell the model what went wrong. With any, the reply counts as a step."""
 
 
 class MessageAdded(Record):
-    """Smalti itself added to the conversation, to tell the model what went wrong."""
+    """An extension added to the conversation."""
 
     type: Literal["message_added"] = "message_added"
     message: Message
+
+
+class ContextCompacted(Record):
+    """From here on, the model reads `opening` in place of the messages before the one at `first_kept`."""
+
+    type: Literal["context_compacted"] = "context_compacted"
+    opening: list[Message]
+    first_kept: int
 
 
 class ToolStarted(Record):
@@ -97,6 +105,31 @@ class ToolFinished(Record):
     message: ToolMessage
 
 
+class SubRunEnded(Record):
+    """A sub-agent or a step of a plan has stopped. Its own journal has the rest."""
+
+    type: Literal["sub_run_ended"] = "sub_run_ended"
+    run_id: str
+    status: Status
+    usage: Usage = Usage()
+    unknown_outcomes: list[ToolCall] = Field(default_factory=list)
+
+
+class PlanMade(Record):
+    type: Literal["plan_made"] = "plan_made"
+    plan: dict[str, Any]
+
+
+class StepEnded(Record):
+    """A step of a plan. One inside another has the id `outer.inner`."""
+
+    type: Literal["step_ended"] = "step_ended"
+    step: str
+    task: str
+    status: Literal["success", "error", "skipped"]
+    result: str
+
+
 class RunEnded(Record):
     type: Literal["run_ended"] = "run_ended"
     status: Status
@@ -105,16 +138,31 @@ class RunEnded(Record):
     seconds: float = 0.0
 
 
-Event = Annotated[
+Stored = Annotated[
     RunStarted
-    | TextDelta
+    | RunResumed
     | ModelReplied
     | ReplyDiscarded
     | MessageAdded
+    | ContextCompacted
     | ToolStarted
     | ApprovalRequested
     | ApprovalDecided
     | ToolFinished
+    | SubRunEnded
+    | PlanMade
+    | StepEnded
     | RunEnded,
     Field(discriminator="type"),
 ]
+
+
+class SubRunEvent(Record):
+    """What a sub-run, at any depth, has just stored in its own journal. It is only streamed."""
+
+    type: Literal["sub_run_event"] = "sub_run_event"
+    run_id: str
+    event: Stored
+
+
+Event = Stored | TextDelta | SubRunEvent

@@ -3,7 +3,7 @@
 import json
 import secrets
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timezone
 from typing import Annotated, Any, Literal
 
@@ -97,6 +97,8 @@ class UserMessage(Record):
     role: Literal["user"] = "user"
     content: str
     media: list[Media] = Field(default_factory=list)
+    note: bool = False
+    """True where the words are Smalti's, such as advice or a summary, and so are no request."""
 
 
 class AssistantMessage(Record):
@@ -115,6 +117,8 @@ class ToolMessage(Record):
     repairs: list[str] = Field(default_factory=list)
     media: list[Media] = Field(default_factory=list)
     cached: bool = False
+    saved_to: str | None = None
+    """The file that holds the whole view, where that was too long to show."""
 
     @property
     def name(self) -> str:
@@ -136,6 +140,19 @@ def media_in(messages: Iterable[Message]) -> list[Media]:
     return [item for m in messages if isinstance(m, UserMessage | ToolMessage) for item in m.media]
 
 
+def request_index(messages: Sequence[Message]) -> int:
+    """Where the user's latest request stands, or -1."""
+    return next((i for i in reversed(range(len(messages))) if is_request(messages[i])), -1)
+
+
+def is_request(message: Message) -> bool:
+    return isinstance(message, UserMessage) and not message.note
+
+
+def calls_in(messages: Iterable[Message]) -> list[ToolCall]:
+    return [call for m in messages if isinstance(m, AssistantMessage) for call in m.tool_calls]
+
+
 def export_message(message: Message) -> dict[str, Any]:
     """The plain form of a message, as `--json` prints it."""
     if isinstance(message, ToolMessage):
@@ -146,4 +163,4 @@ def export_message(message: Message) -> dict[str, Any]:
             "content": "",
             "tool_calls": [c.model_dump() for c in message.tool_calls],
         }
-    return message.model_dump(exclude={"reasoning", "media"})
+    return message.model_dump(exclude={"reasoning", "media", "note"})

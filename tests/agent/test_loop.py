@@ -70,7 +70,7 @@ def test_an_unknown_tool_comes_back_with_the_valid_names():
     [
         ([doubling(n) for n in range(9)], "max_steps"),
         (["<tool_call>{", "", "<tool_call>{"], "unreadable_replies"),
-        ([Completion(text="Half a sen", cut_off=True)], "answer_cut_off"),
+        ([Completion(text="Half a sen", cut_off=True)] * 2, "answer_cut_off"),
         ([ContextOverflow("Too long.")], "context_overflow"),
         ([ModelError("Gone.")], "model_error"),
         ([StreamBroken("Cut.")] * 3, "model_error"),

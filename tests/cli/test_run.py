@@ -55,7 +55,9 @@ def test_json_is_one_object_and_the_run_is_listed(server, flags):
     assert list(result["usage"]) == ["prompt_tokens", "cached_tokens", "completion_tokens"]
     assert "Sum [this]." in smalti("runs").stdout
     assert "← 42" in smalti("runs", result["run_id"][-6:]).stdout
-    assert json.loads(smalti("runs", result["run_id"], "--json").stdout) == result
+    shown = json.loads(smalti("runs", "show", result["run_id"], "--json").stdout)
+    assert shown.pop("steps")[0]["calls"][0]["result"]["output"] == {"result": 42}
+    assert shown == result
 
 
 def test_piped_text_joins_the_prompt_and_settings_come_from_the_environment(server, monkeypatch):

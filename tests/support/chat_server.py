@@ -37,12 +37,15 @@ def refuses(status, message, **headers):
 
 
 class ChatServer(ThreadingHTTPServer):
-    """The last response is given again to every later request."""
+    """The last response is given again to every later request. A function makes one from the request."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.responses, self.bodies, self.headers, self.paths = [], [], [], []
+        self.answers_gets = True
+        self.pages = {}
+        """What a GET finds where `answers_gets` is off."""
 
     def will(self, *responses):
         self.responses = list(responses)
@@ -58,7 +61,8 @@ class ChatServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.bodies.append(json.loads(body) if "json" in self.headers["Content-Type"] else body)
         self.do_GET()
 
     def do_GET(self):
@@ -72,7 +76,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.headers.append(self.headers)
         self.server.paths.append(self.path)
         waiting = self.server.responses
-        response = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        if self.command == "GET" and not self.server.answers_gets:
+            page = self.server.pages.get(self.path)
+            response = Response(json.dumps(page)) if page else refuses(404, "not found")
+        else:
+            response = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+            response = response(self.server.bodies[-1]) if callable(response) else response
         self.send_response(response.status)
         for name, value in response.headers.items():
             self.send_header(name.replace("_", "-"), value)

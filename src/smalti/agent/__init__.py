@@ -1,9 +1,11 @@
-"""The agent: its loop, its journal, and the two points where it can be extended."""
+"""The agent: its loop, its journal, and the points where it can be extended."""
 
 from smalti.agent.agent import Agent
 from smalti.agent.approvals import Approver, Decision, allow_all, refuse_all
+from smalti.agent.experts import Expert
 from smalti.agent.extension import Extension
 from smalti.agent.result import RunResult
+from smalti.agent.routing import Router
 from smalti.agent.streaming import EventStream
 
 __all__ = [
@@ -11,7 +13,9 @@ __all__ = [
     "Approver",
     "Decision",
     "EventStream",
+    "Expert",
     "Extension",
+    "Router",
     "RunResult",
     "allow_all",
     "refuse_all",

@@ -2,41 +2,58 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from datetime import datetime, timezone
+from typing import Any
 
-from smalti.agent.approvals import Approver
+from smalti import events, settings
+from smalti.agent.approvals import Approver, Decision, having_decided
+from smalti.agent.context import ContextBudget
 from smalti.agent.extension import Extension
+from smalti.agent.faults import WholeReplies
+from smalti.agent.guidance import Guidance
 from smalti.agent.journal import Journal
-from smalti.agent.loop import Listener, Run, Setup
+from smalti.agent.loop import Listener, Run
+from smalti.agent.output import StructuredOutput
+from smalti.agent.progress import Progress
+from smalti.agent.recovery import Recovery, read_progress, run_to_resume, with_calls_closed
+from smalti.agent.repetition import Repetition
 from smalti.agent.result import RunResult
+from smalti.agent.routing import Router, open_model
 from smalti.agent.streaming import EventStream
 from smalti.calling import STRATEGIES
+from smalti.calling.strategy import ROLE
 from smalti.concurrency import in_background
 from smalti.errors import UsageError
-from smalti.messages import Calling
-from smalti.models import Model, choose_model
+from smalti.messages import Calling, Message, SystemMessage, UserMessage, new_run_id
+from smalti.models import Model
 from smalti.tools import Tool, ToolCache, ToolSource, Workspace
 
 log = logging.getLogger(__name__)
 
 MAX_PROMPT_CHARS = 4_000_000
+MAX_STEPS = 20
+TOOL_SECONDS = 120
 
 
 class Agent:
     """A model and its tools. It is configuration only, so runs may share one, also at the same time.
 
     Args:
-        model: A catalogue name, the path of a GGUF file or safetensors folder, or a `Model`.
-            By default, the best catalogue model that this machine can get.
+        model: A catalogue name, a path, `auto` or a `Model`. By default, the best that this machine can get.
         tools: Plain functions. `smalti.skills.toolset()` gives the built-in ones.
         system_prompt: Who the model is and how it should answer. How to call tools is added to it.
         max_steps: The most replies that the model may give in one run.
-        workspace: The folder that file tools are confined to.
+        workspace: The folder that file tools are confined to. By default, the current one.
         calling: `guided`, `native` or `prompted`. By default, the one that suits the model.
-        extensions: Code to run around each model call and tool call, outermost first.
+        extensions: Code to run around each reply, request and tool call, outermost first.
         approve: Decides on each call that needs approval. Without it, such a call stops the run.
         cache: Keeps the outputs of tools that only read.
+        output_type: A type that pydantic can validate, or a JSON Schema. The result's `output` meets it.
+        tool_timeout: How many seconds a call may take, unless its tool says otherwise.
+        guidance: Whether to follow `AGENTS.md` and offer skills. By default, if `workspace` is given.
+        recipe: Kept in each journal, so that a front end can build this agent again.
     """
 
     def __init__(
@@ -44,44 +61,159 @@ class Agent:
         model: str | os.PathLike[str] | Model | None = None,
         tools: Iterable[ToolSource] | None = None,
         system_prompt: str | None = None,
-        max_steps: int = 20,
+        max_steps: int = MAX_STEPS,
         *,
-        workspace: str | os.PathLike[str] | Workspace = ".",
+        workspace: str | os.PathLike[str] | Workspace | None = None,
         calling: Calling | None = None,
         extensions: Iterable[Extension] = (),
         approve: Approver | None = None,
         cache: ToolCache | None = None,
+        output_type: Any = None,
+        tool_timeout: float = TOOL_SECONDS,
+        guidance: bool | None = None,
+        recipe: Mapping[str, Any] | None = None,
     ) -> None:
         if max_steps < 1:
             raise UsageError(f"max_steps must be 1 or more, not {max_steps}.")
+        if not tool_timeout > 0:
+            raise UsageError(f"tool_timeout must be more than 0 seconds, not {tool_timeout}.")
         if calling and calling not in STRATEGIES:
             raise UsageError(f"There is no calling strategy {calling!r}. Use one of {', '.join(STRATEGIES)}.")
-        by_name = _tools_by_name(tools or ())
-        folder = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
-        self.model = model if isinstance(model, Model) else choose_model(model)  # last: it may be a download
-        calling = calling or self.model.calling
-        strategy = STRATEGIES[calling](by_name, system_prompt)
-        self._setup = Setup(
-            self.model, calling, strategy, folder, max_steps, tuple(extensions), approve, cache
-        )
+        self.tools = _distinct_tools(tools or ())
+        self.system_prompt = system_prompt
+        self.max_steps = max_steps
+        self.workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace or ".")
+        self.calling = calling
+        self.extensions = tuple(extensions)
+        self.approve = approve
+        self.cache = cache
+        self.output_type = output_type
+        self.tool_timeout = tool_timeout
+        self.guidance = workspace is not None if guidance is None else guidance
+        self.recipe = None if recipe is None else dict(recipe)
+        self._output = None if output_type is None else StructuredOutput(output_type)
+        self.model = model if isinstance(model, Model) else open_model(model)  # last: it may be a download
 
-    async def arun(self, prompt: str, *, on_event: Listener | None = None) -> RunResult:
-        """Run to the end. Once a run has begun, a failure is its `status`, not an exception."""
+    def replace(self, **changes: Any) -> "Agent":
+        """The same agent but for these arguments, such as another `system_prompt` for the next turn."""
+        return Agent(**{name: value for name, value in vars(self).items() if name[0] != "_"} | changes)
+
+    async def arun(
+        self, prompt: str, *, history: Sequence[Message] = (), on_event: Listener | None = None
+    ) -> RunResult:
+        """Run to the end. Once a run has begun, a failure is its `status`, not an exception.
+
+        `history` is the conversation so far, such as the last result's `context`.
+        """
         check_prompt(prompt)
-        if self.model.warning:
-            log.warning("%s", self.model.warning)
-        with closing(Journal()) as journal:
-            return await Run(self._setup, journal, on_event).drive(prompt)
+        return await self.drive(new_run_id(), prompt, history, on_event)
 
-    def run(self, prompt: str, *, on_event: Listener | None = None) -> RunResult:
+    def run(
+        self, prompt: str, *, history: Sequence[Message] = (), on_event: Listener | None = None
+    ) -> RunResult:
         """`arun` for code that is not async. It also works in a notebook."""
-        with in_background(self.arun(prompt, on_event=on_event)) as outcome:
+        with in_background(self.arun(prompt, history=history, on_event=on_event)) as outcome:
             return outcome.result()
 
-    def stream(self, prompt: str) -> EventStream:
+    def stream(self, prompt: str, *, history: Sequence[Message] = ()) -> EventStream:
         """The run's events as they happen. The last is `RunEnded`."""
         check_prompt(prompt)
-        return EventStream(lambda listener: self.arun(prompt, on_event=listener))
+        return EventStream(lambda listener: self.arun(prompt, history=history, on_event=listener))
+
+    async def aresume(
+        self,
+        run_id: str | None = None,
+        *,
+        decision: Decision | bool | None = None,
+        on_event: Listener | None = None,
+    ) -> RunResult:
+        """Go on with a run, by default the latest unfinished one. `decision` is on the call that waits."""
+        started = run_to_resume(run_id)
+        agent = self
+        if started.workspace != str(self.workspace.root):
+            agent = self.replace(workspace=started.workspace)
+        return await agent.drive(started.run_id, on_event=on_event, decision=decision)
+
+    def resume(
+        self,
+        run_id: str | None = None,
+        *,
+        decision: Decision | bool | None = None,
+        on_event: Listener | None = None,
+    ) -> RunResult:
+        with in_background(self.aresume(run_id, decision=decision, on_event=on_event)) as outcome:
+            return outcome.result()
+
+    async def drive(
+        self,
+        run_id: str,
+        prompt: str = "",
+        history: Sequence[Message] = (),
+        on_event: Listener | None = None,
+        decision: Decision | bool | None = None,
+    ) -> RunResult:
+        """Take the run of this id to its end: from its journal if it has one, or else from the prompt."""
+        with closing(Journal(run_id)) as journal:
+            progress = read_progress(journal.path)
+            result, agent = progress.result, self
+            if decision is not None and result.pending:
+                agent = self.replace(approve=having_decided(result.pending, decision, self.approve))
+            if result.status != "success":
+                await agent._go_on(journal, progress, prompt, history, on_event)
+        if self._output and result.status == "success":
+            result.output = self._output.read(result.answer)
+        return result
+
+    async def _go_on(
+        self,
+        journal: Journal,
+        progress: Progress,
+        prompt: str,
+        history: Sequence[Message],
+        on_event: Listener | None,
+    ) -> None:
+        started, model, route = progress.started, self.model, None
+        if isinstance(model, Router):
+            route = started.route if started else await model.label(prompt)
+            model = await model.model_for(route)
+        if model.warning:
+            log.warning("%s", model.warning)
+        journal.secrets = {*model.secrets, *filter(None, [settings.text("API_KEY")])}
+        guidance = Guidance(self.workspace) if self.guidance else None
+        own = [extension for extension in (guidance, self._output) if extension]
+        tools = {tool.name: tool for tool in (*(guidance.tools if guidance else ()), *self.tools)}
+        instructions = "\n\n".join(filter(None, [self.system_prompt or ROLE, *(e.instructions for e in own)]))
+        calling = started.calling if started else self.calling or model.calling
+        strategy = STRATEGIES[calling](tools, instructions)
+        now = datetime.now(timezone.utc)
+        opening: events.Stored
+        if started:
+            if missing := [name for name in started.tools if name not in tools]:
+                raise UsageError(
+                    f"Run {started.run_id} needs tools that this agent lacks: {', '.join(missing)}."
+                )
+            opening = events.RunResumed(resumed_at=now, model=model.name, live=model.live)
+        else:
+            system, request = SystemMessage(content=strategy.system_prompt), UserMessage(content=prompt)
+            opening = events.RunStarted(
+                run_id=journal.run_id,
+                started_at=now,
+                model=model.name,
+                live=model.live,
+                calling=calling,
+                workspace=str(self.workspace.root),
+                tools=list(tools),
+                max_steps=self.max_steps,
+                messages=[system, *with_calls_closed(history), request],
+                route=route,
+                recipe=self.recipe,
+            )
+        run = Run(self, model, strategy, journal, progress)
+        run.listeners += [on_event] if on_event else []
+        given = [extension.for_run(run) for extension in (*self.extensions, *own)]
+        await run.drive(
+            opening, [Recovery(run), Repetition(run), ContextBudget(run), *given, WholeReplies(run)]
+        )
 
 
 def check_prompt(prompt: str) -> None:
@@ -93,9 +225,9 @@ def check_prompt(prompt: str) -> None:
         )
 
 
-def _tools_by_name(functions: Iterable[ToolSource]) -> dict[str, Tool]:
+def _distinct_tools(functions: Iterable[ToolSource]) -> list[Tool]:
     tools: dict[str, Tool] = {}
     for tool in map(Tool.of, functions):
         if tools.setdefault(tool.name, tool).function is not tool.function:
             raise UsageError(f"Two tools are named {tool.name}. Rename one.")
-    return tools
+    return list(tools.values())

@@ -41,4 +41,22 @@ async def seek_approval(
     allowed, reason = verdict if isinstance(verdict, Decision) else (verdict is True, "")
     record(ApprovalDecided(call_id=request.call.id, allowed=allowed, reason=reason))
     if not allowed:
-        raise NotAllowed(f"The user refused this call, so nothing was done{f': {reason}' if reason else '.'}")
+        raise refusal(reason)
+
+
+def refusal(reason: str) -> NotAllowed:
+    return NotAllowed(f"The user refused this call, so nothing was done{f': {reason}' if reason else '.'}")
+
+
+def having_decided(
+    pending: ApprovalRequested, decision: Decision | bool, approve: Approver | None
+) -> Approver:
+    """An approval holds only for what was shown. If the file has changed since, the user is asked again."""
+    allowed = decision.allowed if isinstance(decision, Decision) else decision
+
+    def approver(request: ApprovalRequested) -> Verdict | Awaitable[Verdict]:
+        if request.call.id == pending.call.id and (request.preview == pending.preview or not allowed):
+            return decision
+        return approve(request) if approve else None
+
+    return approver

@@ -1,10 +1,15 @@
-"""The two places where a run can be changed."""
+"""The places where a run can be changed."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from smalti.calling import Reply
 from smalti.messages import ToolCall, ToolMessage
 from smalti.models.base import Completion, Request
+from smalti.tools import Facts
+
+if TYPE_CHECKING:
+    from smalti.agent.loop import Run
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -12,9 +17,21 @@ Proceed = Callable[[In], Awaitable[Out]]
 
 
 class Extension:
-    """Override either method. Each may change what goes in, change what comes out, or not proceed at all."""
+    """Each `around_` method may change what goes in, change what comes out, or not proceed at all.
+
+    Any of them may raise `StopRun` to end the run.
+    """
+
+    def for_run(self, run: "Run") -> "Extension":
+        """The extension that serves this run. One that keeps state, or needs the run, gives a new object."""
+        return self
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        """From the conversation to what the model meant, which may take several requests."""
+        return await proceed(facts)
 
     async def around_model(self, request: Request, proceed: Proceed[Request, Completion]) -> Completion:
+        """One request, as the backend gets it."""
         return await proceed(request)
 
     async def around_tool(self, call: ToolCall, proceed: Proceed[ToolCall, ToolMessage]) -> ToolMessage:

@@ -2,38 +2,54 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from smalti import settings
 from smalti.errors import SmaltiError, StorageError
-from smalti.events import Event
-from smalti.messages import new_run_id, to_json
+from smalti.events import Stored
+from smalti.messages import to_json
+from smalti.redaction import redacted
 
 FORMAT = "smalti-journal"
 VERSION = 1
+SUB_RUN_MARK = "+"
+"""A sub-run's id is its parent's, this mark, and a name."""
 
 
 class Journal:
-    def __init__(self) -> None:
-        self.run_id = new_run_id()
-        self.path = runs_folder() / f"{self.run_id}.jsonl"
+    """A run's file, new or not, open for adding to. Only one process at a time can have it."""
+
+    def __init__(self, run_id: str, secrets: Collection[str] = ()) -> None:
+        self.run_id = run_id
+        self.path = journal_path(run_id)
+        self.secrets = secrets
         self._failed = False
+        self._lock = _lock_of(run_id)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._file = open(self.path, "xb", buffering=0, opener=_private)  # noqa: SIM115 (closed by `close`)
+            self._lock.acquire(blocking=False)
+            self._file = open(self.path, "ab", buffering=0, opener=_private)  # noqa: SIM115 (closed by `close`)
+            self._file.truncate(whole := _length_of_whole_lines(self.path))
+        except Timeout:
+            raise SmaltiError(
+                f"Run {run_id} is still going in another process. Wait, or stop that."
+            ) from None
         except OSError as error:
+            self._lock.release()
             raise StorageError.writing(f"the journal {self.path}", error) from error
-        self._header = to_json({"format": FORMAT, "version": VERSION}) + "\n"
+        self._header = "" if whole else to_json({"format": FORMAT, "version": VERSION}) + "\n"
 
-    def append(self, event: Event) -> None:
+    def append(self, event: Stored) -> None:
         """Hands the line to the system at once, so it outlives a killed process."""
         if self._failed:
             return  # a line after a torn one would damage the middle of the file
-        unwritten = f"{self._header}{to_json(event.model_dump(mode='json'))}\n".encode()
+        line = to_json(redacted(event.model_dump(mode="json"), self.secrets))
+        unwritten = f"{self._header}{line}\n".encode()
         try:
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]
@@ -42,38 +58,58 @@ class Journal:
             raise StorageError.writing(f"the journal {self.path}", error) from error
         self._header = ""
 
+    def sync(self) -> None:
+        """Makes what has been written outlive a power cut too."""
+        try:
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            raise StorageError.writing(f"the journal {self.path}", error) from error
+
     def close(self) -> None:
         self._file.close()
         if self._header:  # the run never began
             self.path.unlink(missing_ok=True)
+        self._lock.release()
+
+
+def _lock_of(run_id: str) -> FileLock:
+    # The system frees the lock of a killed process.
+    return FileLock(settings.home() / "locks" / f"{run_id}.lock", thread_local=False)
 
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def _length_of_whole_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(len(line) for line in file if line.endswith(b"\n"))
+
+
 def runs_folder() -> Path:
     return settings.home() / "runs"
 
 
-def journal_paths() -> list[Path]:
+def journal_path(run_id: str) -> Path:
+    return runs_folder() / f"{run_id}.jsonl"
+
+
+def journal_paths(*, sub_runs: bool = False) -> list[Path]:
     """Newest first."""
-    return sorted(
-        runs_folder().glob("*.jsonl"),
-        key=lambda path: (path.name[:15], path.stat().st_mtime_ns),
-        reverse=True,
-    )
+    paths = (path for path in runs_folder().glob("*.jsonl") if sub_runs or SUB_RUN_MARK not in path.stem)
+    return sorted(paths, key=lambda path: (path.name[:15], path.stat().st_mtime_ns), reverse=True)
 
 
 def find_journal(run_id: str) -> Path:
     """Any part of an id will do, if only one run has it."""
-    paths = [path for path in journal_paths() if run_id in path.stem]
+    paths = [path for path in journal_paths(sub_runs=SUB_RUN_MARK in run_id) if run_id in path.stem]
+    paths = [path for path in paths if path.stem == run_id] or paths
     if len(paths) != 1:
         raise SmaltiError(f"{len(paths) or 'No'} runs match {run_id!r}. `smalti runs` lists them.")
     return paths[0]
 
 
-def read_journal(path: Path) -> Iterator[Event]:
+def read_journal(path: Path) -> Iterator[Stored]:
     """The events. A last line without its newline was torn by a crash, and is left out."""
     number = 0
     try:
@@ -99,5 +135,5 @@ def _check_header(header: object, path: Path) -> None:
 
 
 @cache
-def _event_reader() -> TypeAdapter[Event]:
-    return TypeAdapter(Event)
+def _event_reader() -> TypeAdapter[Stored]:
+    return TypeAdapter(Stored)

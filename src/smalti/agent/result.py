@@ -1,11 +1,33 @@
-"""The state of a run, which is nothing but its events, added up."""
+"""The outcome of a run, which is nothing but its events, added up."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic_core import to_jsonable_python
+
 from smalti import events
-from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage, Usage, export_message
+from smalti.errors import OutcomeUnknown, Status
+from smalti.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolMessage,
+    Usage,
+    calls_in,
+    export_message,
+    request_index,
+)
+
+PAUSED = (
+    "unfinished",
+    "interrupted",
+    "waiting_for_approval",
+    "model_error",
+    "storage_error",
+    "internal_error",
+)
+"""The statuses of a run that was stopped from outside, and so is worth resuming."""
 
 
 @dataclass
@@ -13,17 +35,22 @@ class RunResult:
     """`status` is `success`, or the reason why there is no answer; `error` then says more."""
 
     run_id: str = ""
-    status: events.Status | Literal["not_started", "unfinished"] = "unfinished"
+    status: Status | Literal["not_started", "unfinished"] = "unfinished"
     answer: str = ""
     error: str | None = None
     messages: list[Message] = field(default_factory=list, repr=False)
-    usage: Usage = field(default_factory=Usage)
-    """Of every reply, discarded ones included."""
+    """All of them, also those that the model now sees only in a summary."""
     seconds: float = 0.0
     model: str = ""
     live: bool = True
     pending: events.ApprovalRequested | None = None
     """The call that waits for the user's decision."""
+    output: Any = None
+    """The answer as a value, where the agent has an `output_type`."""
+    plan_steps: dict[str, events.StepEnded] = field(default_factory=dict, repr=False)
+    sub_runs: dict[str, events.SubRunEnded] = field(default_factory=dict, repr=False)
+    compaction: events.ContextCompacted | None = field(default=None, repr=False)
+    _own_usage: Usage = field(default_factory=Usage, repr=False)
 
     @classmethod
     def from_events(cls, recorded: Iterable[events.Event]) -> "RunResult":
@@ -33,41 +60,82 @@ class RunResult:
         return result
 
     @property
+    def usage(self) -> Usage:
+        """Of every reply, discarded ones and those of sub-runs included."""
+        return sum((sub_run.usage for sub_run in self.sub_runs.values()), self._own_usage)
+
+    @property
+    def request(self) -> str:
+        return self.messages[request_index(self.messages)].content if self.messages else ""
+
+    @property
     def tool_calls(self) -> list[ToolCall]:
-        return [
-            c
-            for message in self.messages
-            if isinstance(message, AssistantMessage)
-            for c in message.tool_calls
-        ]
+        return calls_in(self._turn)
+
+    @property
+    def unknown_outcomes(self) -> list[ToolCall]:
+        """The calls that were cut off while they changed something."""
+        failures = ((m.tool_call_id, m.result.error) for m in self._turn if isinstance(m, ToolMessage))
+        ids = {call_id for call_id, error in failures if error and error.code == OutcomeUnknown.code}
+        below = (call for sub_run in self.sub_runs.values() for call in sub_run.unknown_outcomes)
+        return [*(call for call in self.tool_calls if call.id in ids), *below]
+
+    @property
+    def context(self) -> list[Message]:
+        """The messages as the model reads them. Give them as `history` to go on with the conversation."""
+        if not self.compaction:
+            return list(self.messages)
+        return [self.messages[0], *self.compaction.opening, *self.messages[self.compaction.first_kept :]]
 
     def apply(self, event: events.Event) -> None:
         match event:
             case events.RunStarted():
                 self.run_id, self.model, self.live = event.run_id, event.model, event.live
                 self.messages = list(event.messages)
+            case events.RunResumed():
+                self.status, self.answer, self.error, self.pending = "unfinished", "", None, None
+                self.model, self.live = event.model, self.live and event.live
             case events.ModelReplied():
-                self.usage += event.usage
+                self._own_usage += event.usage
+                self.seconds += event.seconds
                 self.messages.append(event.message)
             case events.ReplyDiscarded():
-                self.usage += event.usage
+                self._own_usage += event.usage
+                self.messages += event.feedback
             case events.MessageAdded():
                 self.messages.append(event.message)
+            case events.ContextCompacted():
+                self.compaction = event
             case events.ApprovalRequested():
                 self.pending = event
             case events.ApprovalDecided():
                 self.pending = None
             case events.ToolFinished():
+                self.seconds += event.message.result.latency_ms / 1000
                 self._add_in_call_order(event.message)
+            case events.SubRunEnded():
+                self.sub_runs[event.run_id] = event
+            case events.StepEnded():
+                self.plan_steps[event.step] = event
             case events.RunEnded():
                 self.status, self.answer = event.status, event.answer
                 self.error, self.seconds = event.error, event.seconds
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        messages = [export_message(message) for message in self.messages]
-        pending = self.pending and self.pending.model_dump(exclude={"type"})
-        return vars(self) | {"messages": messages, "usage": self.usage.model_dump(), "pending": pending}
+        plain = ("run_id", "status", "answer", "error", "seconds", "model", "live")
+        return {name: getattr(self, name) for name in plain} | {
+            "output": to_jsonable_python(self.output, by_alias=True),
+            "messages": [export_message(message) for message in self.messages],
+            "usage": self.usage.model_dump(),
+            "pending": self.pending and self.pending.model_dump(exclude={"type"}),
+            "unknown_outcomes": [call.model_dump() for call in self.unknown_outcomes],
+            "plan_steps": [step.model_dump(exclude={"type"}) for step in self.plan_steps.values()],
+        }
+
+    @property
+    def _turn(self) -> list[Message]:
+        return self.messages[request_index(self.messages) + 1 :]
 
     def _add_in_call_order(self, message: ToolMessage) -> None:
         """Calls finish in any order, but the prompt must not depend on that."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from smalti.calling.live_text import LiveEnvelope
 from smalti.calling.plain_chat import as_plain_chat
 from smalti.calling.reader.literals import load_value
-from smalti.calling.strategy import Emit, Reply, Strategy
+from smalti.calling.strategy import Emit, Reply, Strategy, read, schemas_of
 from smalti.messages import AssistantMessage, ToolCall, to_json
 from smalti.models.base import Complete, Request
 from smalti.tools import Facts
@@ -19,7 +19,7 @@ class Prompted(Strategy):
         return "\n".join(
             [
                 f"{instructions}\n\nYou can use these tools:",
-                *(to_json(schema["function"]) for schema in self.schemas),
+                *(to_json(schema["function"]) for schema in schemas_of(self.tools)),
                 "\nReply with one JSON object and nothing else. To use tools:",
                 _write_envelope(call),
                 "To answer, once you have all that you need:",
@@ -28,10 +28,12 @@ class Prompted(Strategy):
         )
 
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
-        request = Request(as_plain_chat(facts.messages, _write_envelope))
-        reply = self.read(await complete(request, LiveEnvelope(self.tools, emit).add))
+        if not facts.tools:
+            return read(await complete(Request(facts.messages), LiveEnvelope((), emit).add), {})
+        request = Request(as_plain_chat(facts.messages, lambda reply, is_first: _write_envelope(reply)))
+        reply = read(await complete(request, LiveEnvelope(facts.tools, emit).add), facts.tools)
         match load_value(reply.message.content):
-            case {"content": str(answer), **others} if self.tools and not others:  # `tool_calls` was left out
+            case {"content": str(answer), **others} if not others:  # `tool_calls` was left out
                 return replace(reply, message=reply.message.model_copy(update={"content": answer}))
         return reply
 

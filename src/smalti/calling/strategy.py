@@ -9,7 +9,7 @@ from smalti.calling.reader.cursor import CutOff
 from smalti.calling.reader.drafts import unreadable
 from smalti.errors import UnreadableReply
 from smalti.events import Event
-from smalti.messages import AssistantMessage, Usage
+from smalti.messages import AssistantMessage, ToolSchema, Usage
 from smalti.models.base import Complete, Completion
 from smalti.tools import Facts, Tool
 
@@ -41,7 +41,7 @@ class Strategy(ABC):
 
     def __init__(self, tools: Mapping[str, Tool], instructions: str | None) -> None:
         self.tools = tools
-        self.schemas = [tool.schema for tool in tools.values()]
+        """Those that the system prompt tells of. A step may offer more, in `facts.tools`."""
         self.system_prompt = self.write_system_prompt(instructions or ROLE)
 
     def write_system_prompt(self, instructions: str) -> str:
@@ -51,11 +51,16 @@ class Strategy(ABC):
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
         """Ask the model about `facts.messages`, and emit its visible text as it comes."""
 
-    def read(self, completion: Completion) -> Reply:
-        try:
-            message = read_completion(completion, self.schemas)
-        except UnreadableReply as problem:
-            return Reply.of(completion, AssistantMessage(), problem)
-        if completion.cut_off and message.tool_calls:  # more may have been on its way
-            return Reply.of(completion, AssistantMessage(), unreadable(CutOff(), message.tool_calls[-1].name))
-        return Reply.of(completion, message)
+
+def schemas_of(tools: Mapping[str, Tool]) -> list[ToolSchema]:
+    return [tool.schema for tool in tools.values()]
+
+
+def read(completion: Completion, tools: Mapping[str, Tool]) -> Reply:
+    try:
+        message = read_completion(completion, schemas_of(tools))
+    except UnreadableReply as problem:
+        return Reply.of(completion, AssistantMessage(), problem)
+    if completion.cut_off and message.tool_calls:  # more may have been on its way
+        return Reply.of(completion, AssistantMessage(), unreadable(CutOff(), message.tool_calls[-1].name))
+    return Reply.of(completion, message)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from smalti.cli import approvals, evaluate, models, run, runs, stats, tool, undo
+from smalti.cli import approvals, chat, evaluate, models, plan, run, runs, stats, tool, undo
 from smalti.cli.failures import reporting_errors
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run.run)
+app.command("resume")(run.resume)
+app.command("chat")(chat.chat)
 app.command("tool")(tool.tool)
 app.command("runs")(runs.runs)
 app.command("undo")(undo.undo)
@@ -25,6 +27,7 @@ app.command("stats")(stats.stats)
 app.command("approvals")(approvals.approvals)
 app.command("trust")(approvals.trust)
 app.command("eval")(evaluate.evaluate)
+app.add_typer(plan.app, name="plan")
 app.add_typer(models.app, name="models")
 
 
@@ -54,4 +57,5 @@ def main() -> None:
             reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
-        app(prog_name="smalti")
+        at_a_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+        app(sys.argv[1:] or (["chat"] if at_a_terminal else []), prog_name="smalti")

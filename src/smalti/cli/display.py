@@ -1,89 +1,92 @@
 """Shows a run as it happens: the answer on stdout, and all else on stderr."""
 
-import time
+import asyncio
 from typing import TextIO
 
 from smalti import events
 from smalti.agent import RunResult
+from smalti.agent.result import PAUSED
+from smalti.cli.progress_lines import describe_usage, progress_line
 from smalti.cli.terminal import note, one_line, printable
-from smalti.messages import ToolMessage
 
 _WIDTH = 160
-_DRAFT_SECONDS = 1.0
-
-
-def describe_result(message: ToolMessage) -> str:
-    return "\n".join([*(f"  repaired: {repair}" for repair in message.repairs), f"← {message.view}"])
+_HOLD_SECONDS = 1.0
 
 
 class Display:
-    def __init__(self, answer_stream: TextIO | None) -> None:
-        self.result = RunResult()
+    def __init__(
+        self, answer_stream: TextIO | None, *, streams: bool = True, so_far: RunResult | None = None
+    ) -> None:
+        self.result = so_far or RunResult()
         self._out = answer_stream
+        self._streams = streams
         self._held = ""
-        self._held_since = 0.0
-        self._line_is_open = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._line_is_open = self._has_answered = False
 
     def show(self, event: events.Event) -> None:
+        if isinstance(event, events.RunResumed):
+            note(one_line(f"Run {self.result.run_id}: {self.result.request}", _WIDTH))
         self.result.apply(event)
         match event:
-            case events.TextDelta():
-                self._show_text(event)
+            case events.TextDelta() if self._streams:
+                self._show_text(event.text)
             case events.ModelReplied(message=message) if not message.tool_calls:
                 self._write_held()
-                self._end_text()
+                self._has_answered = self._end_text()
             case events.ModelReplied(message=message):
                 if not self._end_text() and message.content:
                     note(one_line(message.content, _WIDTH))
             case events.ReplyDiscarded():
                 self._end_text()
-                note(one_line(f"↻ {event.reason}", _WIDTH))
-            case events.ToolStarted():
-                note(one_line(f"→ {event.call}", _WIDTH), "cyan")
-            case events.ToolFinished(message=message):
-                note(
-                    one_line(describe_result(message), _WIDTH),
-                    "dim" if message.status == "success" else "yellow",
-                )
+        if line := progress_line(event):
+            note(*line)
 
     def show_ending(self) -> None:
         self._end_text()
-        result, usage = self.result, self.result.usage
-        if result.status == "success":
-            read = usage.prompt_tokens - usage.cached_tokens
-            tokens = f"{read} tokens read, {usage.cached_tokens} cached, {usage.completion_tokens} written"
-            note(f"{result.model} · {result.seconds:.1f} s · {tokens} · run {result.run_id}")
-        elif result.status == "waiting_for_approval" and result.pending:
-            note(result.pending.preview, "yellow")
-            note(
-                f"{result.error} Run {result.run_id} is saved. Use a terminal, or -y to approve every call.",
-                "yellow",
-            )
-        else:
-            note(
-                f"Error: {result.error}"
-                + (f" ({result.status}, run {result.run_id})" if result.run_id else ""),
-                "red",
-            )
+        if self._out and self.result.answer and not self._has_answered:
+            print(printable(self.result.answer), file=self._out, flush=True)
+        note_ending(self.result)
 
-    def _show_text(self, delta: events.TextDelta) -> None:
-        """A pipe cannot take text back, so a draft waits a moment: most remarks before a call are short."""
-        if not self._held:
-            self._held_since = time.monotonic()
-        self._held += delta.text
-        waited = time.monotonic() - self._held_since >= _DRAFT_SECONDS
-        if not delta.draft or waited or self._line_is_open or (self._out and self._out.isatty()):
+    def _show_text(self, text: str) -> None:
+        """A pipe cannot take text back, so it waits a moment, in case the text proves to be no answer."""
+        self._held += text
+        if self._line_is_open or (self._out and self._out.isatty()):
             self._write_held()
+        elif not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_HOLD_SECONDS, self._write_held)
 
     def _write_held(self) -> None:
-        text, self._held = self._held, ""
-        if self._out and text:
+        if self._out and self._held:
             self._line_is_open = True
-            print(printable(text), end="", file=self._out, flush=True)
+            print(printable(self._held), end="", file=self._out, flush=True)
+        self._held = ""
 
     def _end_text(self) -> bool:
         """Whether any had been written."""
-        was_open, self._line_is_open, self._held = self._line_is_open, False, ""
+        if self._timer:
+            self._timer.cancel()
+        was_open, self._line_is_open, self._held, self._timer = self._line_is_open, False, "", None
         if was_open:
             print(file=self._out, flush=True)
         return was_open
+
+
+def note_ending(result: RunResult) -> None:
+    for call in result.unknown_outcomes:
+        note(f"Check {one_line(str(call), _WIDTH)} yourself: it may or may not have taken effect.", "yellow")
+    if result.status == "success":
+        note(
+            f"{result.model} · {result.seconds:.1f} s · {describe_usage(result.usage)} · run {result.run_id}"
+        )
+    elif result.status == "waiting_for_approval" and result.pending:
+        note(result.pending.preview, "yellow")
+        note(
+            f"{result.error} Go on with `smalti resume {result.run_id}` and --approve or --refuse REASON.",
+            "yellow",
+        )
+    elif result.run_id and result.status != "not_started":
+        advice = "; `smalti resume` goes on with it" if result.status in PAUSED else ""
+        note(f"Error: {result.error} ({result.status}, run {result.run_id}{advice})", "red")
+    else:
+        note(f"Error: {result.error}", "red")

@@ -32,10 +32,11 @@ def evaluate(
     language: Annotated[
         str | None, typer.Option(metavar="en|zh", help="Only the tasks in this language.")
     ] = None,
-    toolset: options.Toolset = "default",
+    toolset: options.Toolset = None,
     functions: options.Functions = None,
     mcp: options.McpFiles = None,
-    max_steps: options.MaxSteps = 20,
+    max_steps: options.MaxSteps = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Plan each task first.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start again, even after an interruption.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the report as JSON.")] = None,
     yes: options.Yes = False,
@@ -45,12 +46,13 @@ def evaluate(
 
     Example: smalti eval tasks.jsonl -m smol --calling guided --calling prompted
     """
-    from smalti.agent import allow_all, refuse_all
+    from smalti.agent import Router, allow_all, refuse_all
+    from smalti.agent.agent import MAX_STEPS
+    from smalti.agent.routing import open_model
     from smalti.cli.terminal import print_json
     from smalti.cli.toolbox import chosen_tools, servers_in
     from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
-    from smalti.messages import to_json
-    from smalti.models import choose_model
+    from smalti.messages import Calling, to_json
     from smalti.tools import Workspace
 
     tasks = [task for task in load_tasks(file) if language in (None, task.language)]
@@ -58,6 +60,7 @@ def evaluate(
         raise UsageError(f"{file} has no task in the language {language!r}. The languages are en and zh.")
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise UsageError(f"The report cannot be saved as {out}. Name a file in a folder that exists.")
+    chosen: list[Calling | None] = [choice.value for choice in callings or ()]
     folder = workspace or file.parent / "workspace"
     files = Workspace(folder) if workspace or folder.is_dir() else None
     with (
@@ -65,11 +68,12 @@ def evaluate(
         chosen_tools(toolset, functions, servers_in(mcp), Path()) as tools,
     ):
         contenders = [
-            Contender(model, calling)
-            for model in [choose_model(name, base_url) for name in models or [""]]
-            for calling in [choice.value for choice in callings or ()] or [model.calling]
+            Contender(model, calling or (None if isinstance(model, Router) else model.calling))
+            for model in [open_model(name, base_url) for name in models or [""]]
+            for calling in chosen or [None]
         ]
-        evaluation = Evaluation(tasks, contenders, tools, files, max_steps, allow_all if yes else refuse_all)
+        approve = allow_all if yes else refuse_all
+        evaluation = Evaluation(tasks, contenders, tools, files, max_steps or MAX_STEPS, approve, plan)
         outcomes = _run_with_progress(evaluation, fresh)
     report = summarise(contenders, outcomes)
     if as_json:
@@ -128,5 +132,5 @@ def _print_report(results: list[dict[str, Any]]) -> None:
         ["tokens cached", *(usage["cached_tokens"] for usage in usages)],
         ["tokens written", *(usage["completion_tokens"] for usage in usages)],
     ]
-    header = ["", *(f"{result['model']}\n{result['calling']}" for result in results)]
+    header = ["", *(f"{result['model']}\n{result['calling'] or ''}" for result in results)]
     print_table(header, [scores("solved", results)], *groups, costs)

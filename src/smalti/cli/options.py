@@ -13,8 +13,13 @@ class CallingChoice(str, Enum):
     prompted = "prompted"
 
 
-MODEL_HELP = "A name from `smalti models list`, a GGUF file, a safetensors folder, or the server's model."
+MODEL_HELP = (
+    "A name from `smalti models list`, auto, a GGUF file, a safetensors folder, ollama:NAME, "
+    "transformers:FOLDER, or the server's model."
+)
 
+Prompt = Annotated[list[str] | None, typer.Argument(metavar="PROMPT", help="Piped text is added to it.")]
+ModelName = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
 BaseUrl = Annotated[
     str | None, typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server to use.")
 ]
@@ -22,11 +27,11 @@ WorkspaceFolder = Annotated[
     Path, typer.Option("--workspace", "-w", metavar="FOLDER", help="The folder that tools are confined to.")
 ]
 Toolset = Annotated[
-    str,
+    str | None,
     typer.Option(
         "--toolset",
         metavar="NAME",
-        help="default, read_only, workspace, web, basic_tools, extended_tools or none. "
+        help="default, long, read_only, workspace, web, basic_tools, extended_tools or none. "
         "Join sets and tools with commas.",
     ),
 ]
@@ -43,7 +48,8 @@ McpFiles = Annotated[
     ),
 ]
 MaxSteps = Annotated[
-    int, typer.Option("--max-steps", min=1, metavar="N", help="The most replies in one run.")
+    int | None,
+    typer.Option("--max-steps", min=1, metavar="N", help="The most replies in one run. By default, 20."),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve every call without asking.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -1,120 +1,79 @@
-"""`smalti run`"""
+"""`smalti run` and `smalti resume`"""
 
 import contextlib
 import os
-import select
-import stat
-import sys
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from smalti.cli import options
-from smalti.cli.failures import FAILED, INTERRUPTED, WAITING
-from smalti.errors import SmaltiError, StorageError, ToolError, UsageError
-
-_PIPE_WAIT_SECONDS = 3
+from smalti.cli.recipe import Recipe, with_agent_flags
+from smalti.errors import SmaltiError, UsageError
 
 
+@with_agent_flags
 def run(
-    prompt: Annotated[
-        list[str] | None, typer.Argument(metavar="PROMPT", help="Piped text is added to it.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option("--model", "-m", metavar="MODEL", help=options.MODEL_HELP)
-    ] = None,
-    base_url: options.BaseUrl = None,
-    workspace: options.WorkspaceFolder = Path(),
-    toolset: options.Toolset = "default",
-    functions: options.Functions = None,
-    mcp: options.McpFiles = None,
-    calling: Annotated[options.CallingChoice | None, typer.Option(help="How the model calls tools.")] = None,
-    max_steps: options.MaxSteps = 20,
-    no_memory: Annotated[
-        bool, typer.Option("--no-memory", help="Use no notes from other runs. None are kept yet.")
+    recipe: Recipe,
+    prompt: options.Prompt = None,
+    plan: Annotated[
+        bool, typer.Option("--plan", help="Write a plan first, then carry out its steps.")
     ] = False,
-    no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither use nor keep tools' outputs.")
-    ] = False,
-    yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
     """Answer a request, using tools on your files.
 
     Example: smalti run "What is the highest price in stock.csv?"
     """
-    from smalti.agent import allow_all
-    from smalti.agent.agent import Agent, check_prompt
-    from smalti.cli.asking import ask_user
-    from smalti.cli.display import Display
-    from smalti.cli.terminal import print_json
-    from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
-    from smalti.models import choose_model
-    from smalti.tools import ToolCache, Workspace
+    from smalti.cli.driving import drive
+    from smalti.cli.piping import request_from
 
-    request = _with_piped_text(" ".join(prompt or ()))
-    check_prompt(request)
-    folder = Workspace(workspace)
-    display = Display(None if as_json else sys.stdout)
-    result = display.result
-    try:
-        with (
-            contextlib.redirect_stdout(sys.stderr),  # what the user's functions print is not the answer
-            chosen_tools(
-                toolset, functions, [*configured_servers(folder.root), *servers_in(mcp)], folder.root
-            ) as tools,
-        ):
-            chosen = choose_model(model, base_url)
-            agent = Agent(
-                chosen,
-                tools,
-                max_steps=max_steps,
-                workspace=folder,
-                calling=calling.value if calling else None,
-                approve=allow_all if yes else partial(ask_user, folder.root),
-                cache=None if no_cache else ToolCache(),
-            )
-            agent.run(request, on_event=display.show)
-    except UsageError:
-        raise
-    except SmaltiError as error:
-        result.status = "storage_error" if isinstance(error, StorageError) else "not_started"
-        result.error, result.model = str(error), model or ""
-    except KeyboardInterrupt:
-        result.status, result.error = "interrupted", "The run was stopped."
-    if as_json:
-        print_json(result.to_dict())
-    display.show_ending()
-    if result.status != "success":
-        raise typer.Exit(
-            {"interrupted": INTERRUPTED, "waiting_for_approval": WAITING}.get(result.status, FAILED)
+    request = request_from(prompt)
+    drive(replace(recipe, plan=plan), lambda agent, show: agent.run(request, on_event=show), as_json)
+
+
+def resume(
+    run_id: Annotated[
+        str | None, typer.Argument(metavar="[RUN_ID]", help="By default, the latest unfinished run.")
+    ] = None,
+    approve: Annotated[bool, typer.Option("--approve", help="Allow the one call that waits.")] = False,
+    refuse: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Refuse the call that waits. The model reads why.")
+    ] = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    max_steps: options.MaxSteps = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+) -> None:
+    """Go on with a run that was stopped, killed or left waiting for approval, with its own settings.
+
+    Example: smalti resume --approve
+    """
+    from smalti.agent import Decision
+    from smalti.agent.journal import journal_path
+    from smalti.agent.recovery import read_progress, run_to_resume
+    from smalti.cli.driving import drive
+
+    started = run_to_resume(run_id)
+    so_far = read_progress(journal_path(started.run_id)).result
+    if started.recipe is None:
+        raise SmaltiError(
+            f"Run {started.run_id} was started by a program, which alone has its tools. "
+            f"Call agent.resume({started.run_id!r}) there, or name another run."
         )
-
-
-def _with_piped_text(prompt: str) -> str:
-    from smalti.agent.agent import MAX_PROMPT_CHARS
-    from smalti.files.text import open_bytes_as_text
-
-    if sys.stdin is None or sys.stdin.isatty() or (prompt and _is_silent_pipe()):
-        return prompt
-    data = sys.stdin.buffer.read(4 * MAX_PROMPT_CHARS + 4)
-    try:
-        piped = open_bytes_as_text(data, "The piped input").read() if data else ""
-    except ToolError as error:
-        raise UsageError(str(error)) from error
-    return f"{prompt}\n\n{piped.strip()}".strip()
-
-
-def _is_silent_pipe() -> bool:
-    """Schedulers and editors often leave stdin open with nothing to say, and reading it would never end."""
-    from smalti.cli.terminal import note
-
-    if sys.platform == "win32" or select.select([sys.stdin], [], [], 0.2)[0]:
-        return False
-    if not stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode):
-        return True
-    if not select.select([sys.stdin], [], [], _PIPE_WAIT_SECONDS)[0]:
-        note("Waiting for the piped text. If there is none, add </dev/null to the command.")
-    return False
+    if approve and refuse is not None:
+        raise UsageError("Give --approve or --refuse, not both.")
+    decision = Decision(approve, refuse or "") if approve or refuse is not None else None
+    if decision and not so_far.pending:
+        raise UsageError(f"Run {started.run_id} has no call that waits for approval.")
+    recipe = Recipe.saved(started.recipe).with_model(model, base_url)
+    recipe = replace(recipe, max_steps=max_steps or recipe.max_steps, yes=yes or recipe.yes)
+    with contextlib.suppress(OSError):  # the user's functions may rely on the folder, if it is still there
+        os.chdir(recipe.folder)
+    drive(
+        recipe,
+        lambda agent, show: agent.resume(started.run_id, decision=decision, on_event=show),
+        as_json,
+        so_far,
+    )

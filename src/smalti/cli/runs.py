@@ -5,24 +5,32 @@ from typing import Annotated, Any
 import typer
 
 from smalti.cli import options
-from smalti.errors import StorageError
+from smalti.errors import StorageError, UsageError
 
 
 def runs(
-    run_id: Annotated[
-        str | None, typer.Argument(metavar="[RUN_ID]", help="Any unique part of it will do.")
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[show [RUN_ID]]", help="By default, the latest. Any unique part of an id will do."
+        ),
     ] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many to list.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """List the latest runs, or show every step of one.
 
-    Example: smalti runs -n 5
+    Example: smalti runs show
     """
-    if run_id:
-        _show_run(run_id, as_json)
-    else:
+    if not words or words == ["list"]:
         _list_runs(limit, as_json)
+        return
+    from smalti.cli.showing import show_run
+
+    ids = words[1:] if words[0] == "show" else words
+    if len(ids) > 1:
+        raise UsageError("Name one run: smalti runs show RUN_ID.")
+    show_run(ids[0] if ids else None, as_json)
 
 
 def _list_runs(limit: int, as_json: bool) -> None:
@@ -37,8 +45,12 @@ def _list_runs(limit: int, as_json: bool) -> None:
         except StorageError as error:
             note(f"Warning: {error}", "yellow")
             continue
-        prompt = next((message.content for message in result.messages if message.role == "user"), "")
-        facts = {"status": result.status, "model": result.model, "seconds": result.seconds, "prompt": prompt}
+        facts = {
+            "status": result.status,
+            "model": result.model,
+            "seconds": result.seconds,
+            "prompt": result.request,
+        }
         listed.append({"run_id": path.stem, **facts})
     if as_json:
         print_json(listed)
@@ -50,36 +62,3 @@ def _list_runs(limit: int, as_json: bool) -> None:
         print_table(["Run", "Status", "Model", "Seconds", "Request"], rows)
     else:
         note("There are no runs yet.")
-
-
-def _show_run(run_id: str, as_json: bool) -> None:
-    from smalti import events
-    from smalti.agent import RunResult
-    from smalti.agent.journal import find_journal, read_journal
-    from smalti.cli.display import describe_result
-    from smalti.cli.terminal import print_json, printable
-
-    path = find_journal(run_id)
-    if as_json:
-        print_json(RunResult.from_events(read_journal(path)).to_dict())
-        return
-    for event in read_journal(path):
-        match event:
-            case events.RunStarted():
-                when = f"{event.started_at.astimezone():%Y-%m-%d %H:%M}"
-                text = f"{when} · {event.model} · {event.calling} · {path}\n\n{event.messages[-1].content}\n"
-            case events.ReplyDiscarded():
-                text = f"↻ {event.reason}" + (f": {event.raw}" if event.raw else "")
-            case events.ToolStarted():
-                text = f"→ {event.call}"
-            case events.ApprovalRequested():
-                text = f"? {event.preview}"
-            case events.ApprovalDecided():
-                text = "  allowed" if event.allowed else "  refused"
-            case events.ToolFinished():
-                text = describe_result(event.message)
-            case events.RunEnded():
-                text = f"\n{event.answer or event.error}\n\n{event.status} after {event.seconds:.1f} s"
-            case _:
-                continue
-        print(printable(text))

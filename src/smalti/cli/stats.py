@@ -46,7 +46,7 @@ def _results(runs: int) -> Iterator["ToolMessage"]:
     from smalti.agent.journal import journal_paths, read_journal
     from smalti.cli.terminal import note
 
-    for path in journal_paths()[:runs]:
+    for path in journal_paths(sub_runs=True)[:runs]:
         try:
             yield from (event.message for event in read_journal(path) if event.type == "tool_finished")
         except StorageError as error:

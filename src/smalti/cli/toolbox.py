@@ -16,10 +16,10 @@ from smalti.tools import Tool, load_functions
 
 @contextmanager
 def chosen_tools(
-    toolset_name: str, files: list[Path] | None, servers: Sequence[Server], folder: Path
+    toolset_name: str | None, files: list[Path] | None, servers: Sequence[Server], folder: Path
 ) -> Iterator[list[Tool]]:
     """A function of the user's replaces a built-in tool of its name, and a server an earlier one."""
-    built_in = [Tool(skill) for skill in toolset(toolset_name)]
+    built_in = [Tool(skill) for skill in toolset(toolset_name or "default")]
     functions = [function for file in files or () for function in load_functions(file)]
     try:
         own = [Tool(function) for function in functions]

@@ -2,12 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from smalti.cli import options
 from smalti.cli.failures import FAILED
+
+if TYPE_CHECKING:
+    from smalti.files.undo import Undoing
 
 
 def undo(
@@ -26,10 +29,21 @@ def undo(
 
     Example: smalti undo
     """
-    from smalti.cli.terminal import one_line, print_json, printable
+    from smalti.cli.terminal import print_json, printable
     from smalti.files import undo as undoing
 
     done = undoing.undo(run_id, workspace=workspace and workspace.expanduser().resolve(), force=force)
+    if as_json:
+        print_json(asdict(done))
+    else:
+        print(printable(describe_undoing(done)))
+    if done.left:
+        raise typer.Exit(FAILED)
+
+
+def describe_undoing(done: "Undoing") -> str:
+    from smalti.cli.terminal import one_line
+
     lines = [
         *(f"Restored {path}" for path in done.restored),
         *(f"Removed {path}" for path in done.removed),
@@ -39,13 +53,4 @@ def undo(
             for call in dict.fromkeys(done.lasting)
         ),
     ]
-    if as_json:
-        print_json(asdict(done))
-    else:
-        print(
-            printable(
-                "\n".join([f"Run {done.run_id} in {done.workspace}", *(lines or ["All is as it was."])])
-            )
-        )
-    if done.left:
-        raise typer.Exit(FAILED)
+    return "\n".join([f"Run {done.run_id} in {done.workspace}", *(lines or ["All is as it was."])])

@@ -16,13 +16,14 @@ from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.evaluation.tasks import Task
 from smalti.messages import Calling, Record, Usage, to_json
 from smalti.models import Model
+from smalti.planning import planning_agent
 from smalti.tools import Tool, ToolSource, Workspace
 
 
 @dataclass(frozen=True)
 class Contender:
     model: Model
-    calling: Calling
+    calling: Calling | None
 
 
 class Outcome(Record):
@@ -48,6 +49,7 @@ class Evaluation:
     workspace: Workspace | None = None
     max_steps: int = 20
     approve: Approver = refuse_all
+    plan: bool = False
 
     def run(self, *, fresh: bool = False) -> Iterator[Outcome]:
         """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest."""
@@ -79,7 +81,7 @@ class Evaluation:
                 calling=contender.calling,
                 approve=self.approve,
             )
-            result = agent.run(task.prompt)
+            result = (planning_agent(agent) if self.plan else agent).run(task.prompt)
             if result.status in ("model_error", "storage_error"):  # it says nothing about the task
                 raise ModelError(f"{result.error} The same command will go on from {task.id}.")
             solved = task.expect.is_met(result, copy)
@@ -118,7 +120,9 @@ class Evaluation:
         paths = [self.workspace.root / path for path in self.workspace.walk()] if self.workspace else ()
         files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
         return hashlib.sha256(
-            to_json([tasks, contenders, tools, files, self.max_steps, self.approve is refuse_all]).encode()
+            to_json(
+                [tasks, contenders, tools, files, self.max_steps, self.approve is refuse_all, self.plan]
+            ).encode()
         ).hexdigest()[:16]
 
 

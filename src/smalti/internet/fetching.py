@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 import httpx
 
 from smalti.concurrency import off_loop
+from smalti.decoding import open_bytes_as_text
 from smalti.errors import InvalidArgument, ToolError
 from smalti.files.documents import DOCUMENT_SUFFIXES, read_document
 from smalti.files.limits import MIB
-from smalti.files.text import open_bytes_as_text
 from smalti.internet.addresses import permitted_addresses, web_address
 
 MAX_PAGE_BYTES = 20 * MIB

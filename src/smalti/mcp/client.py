@@ -12,14 +12,13 @@ from typing import TYPE_CHECKING, Any, TextIO
 from smalti.concurrency import in_background
 from smalti.errors import SmaltiError
 from smalti.mcp.config import Server
-from smalti.mcp.remote_tool import RemoteTool
+from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool
 from smalti.tools import Tool
 
 if TYPE_CHECKING:
     from mcp import Client
 
 START_SECONDS = 60
-CALL_SECONDS = 300
 _MOST_PAGES = 100
 
 

@@ -9,10 +9,12 @@ from smalti.errors import ToolError
 from smalti.messages import Media, to_json
 from smalti.tools import Tool
 from smalti.tools.definition import ToolOptions
-from smalti.tools.schema import flat_properties
+from smalti.tools.schema import flat_properties, problems_by_schema
 
 if TYPE_CHECKING:
     from mcp import types
+
+CALL_SECONDS = 300
 
 Call = Callable[[str, dict[str, Any]], Awaitable["types.CallToolResult"]]
 
@@ -27,7 +29,7 @@ class RemoteTool(Tool):
         self.description = " ".join((described.description or "").split())
         # The server's hint may spare a warning from undo, but never an approval.
         read_only = bool(described.annotations and described.annotations.read_only_hint)
-        self.options = ToolOptions(read_only=read_only, approval=True, view=_view)
+        self.options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
         self.injected, self.groundings = [], {}
         self._server_scope, self._schema = server_scope, described.input_schema
         properties = flat_properties(self._schema)
@@ -43,14 +45,8 @@ class RemoteTool(Tool):
         return f"{self.name} of the {self._server_scope}"
 
     def validate(self, args: dict[str, Any]) -> dict[str, Any]:
-        from jsonschema.validators import validator_for
-        from referencing import Registry
-
-        # With an empty registry, a `$ref` to a URL is never fetched.
-        validator = validator_for(self._schema)(self._schema, registry=Registry())
-        errors = list(validator.iter_errors(args))[:5]
-        if errors:
-            raise self.wrong_arguments([": ".join([*map(str, e.path), e.message[:200]]) for e in errors])
+        if problems := problems_by_schema(self._schema, args):
+            raise self.wrong_arguments(problems)
         return dict(args)
 
 

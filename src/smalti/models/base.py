@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 
 from smalti.messages import Calling, Message, ToolSchema, Usage
 
+MAX_REPLY_TOKENS = 2048
+DEFAULT_WINDOW = 8192
+"""Where Smalti is the one to set the window."""
+
 
 @dataclass(frozen=True)
 class Request:
@@ -51,11 +55,23 @@ class Model(ABC):
     """The kinds of `Media` that it may be sent: `image`, `audio`."""
     warning: str | None = None
     """Something that the user must hear on every run."""
+    window: int | None = None
+    """How many tokens the prompt and the reply may have together, where that is known without asking."""
+    slots: int = 4
+    """How many runs it serves well at once."""
+    secrets: Collection[str] = ()
+    """Keys that must never be stored."""
+    provider: str = "custom"
+    """The kind of backend, as traces name it."""
 
     @property
     def identity(self) -> str:
         """What tells it from another model of the same name."""
         return self.name
+
+    async def find_window(self) -> int | None:
+        """The window, asked of the backend. A run asks once, and only when its conversation grows."""
+        return self.window
 
     @abstractmethod
     def connect(self) -> AbstractAsyncContextManager[Complete]:

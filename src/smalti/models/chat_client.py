@@ -6,7 +6,7 @@ import logging
 import re
 import ssl
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import httpx
 from httpx_sse import EventSource
@@ -16,6 +16,7 @@ from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
 from smalti.models.chat_wire import ReplyAssembler, encode_messages
+from smalti.redaction import redacted
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,14 @@ def open_http(url: str, timeout: float) -> httpx.AsyncClient:
     )
 
 
+def authorisation(api_key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {api_key}"} if api_key else {}
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+
+
 @dataclass
 class ChatClient:
     http: httpx.AsyncClient
@@ -43,6 +52,7 @@ class ChatClient:
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
     _with_media: bool = True
+    route: ClassVar[str] = "/chat/completions"
 
     async def complete(self, request: Request, on_text: OnText) -> Completion:
         failures = 0
@@ -68,19 +78,20 @@ class ChatClient:
         self.options = {name: value for name, value in self.options.items() if name not in refused}
         return bool(refused)
 
-    async def _ask(self, request: Request, on_text: OnText) -> Completion:
+    def _body(self, request: Request) -> dict[str, Any]:
         messages = encode_messages(request.messages, with_media=self._with_media)
         body = {"model": self.model, "messages": messages, "stream": True}
         if request.tools:
             body["tools"] = list(request.tools)
         if request.grammar:
             body["grammar"] = request.grammar
-        content = json.dumps(body | self.options, ensure_ascii=False).encode(errors="replace")
-        headers = {"Content-Type": "application/json"}
-        if self.api_key:
-            headers["Authorization"] = f"Bearer {self.api_key}"
+        return body | self.options
+
+    async def _ask(self, request: Request, on_text: OnText) -> Completion:
+        content = json.dumps(self._body(request), ensure_ascii=False).encode(errors="replace")
+        headers = {"Content-Type": "application/json", **authorisation(self.api_key)}
         url = httpx.URL(self.base_url)
-        url = url.copy_with(path=url.path.rstrip("/") + "/chat/completions")
+        url = url.copy_with(path=url.path.rstrip("/") + self.route)
         reply = ReplyAssembler(on_text)
         try:
             async with self.http.stream("POST", url, content=content, headers=headers) as response:
@@ -105,6 +116,9 @@ class ChatClient:
         if not response.is_success:
             await response.aread()
             raise self._error(response.status_code, response.text, response)
+        await self._read_reply(response, reply)
+
+    async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
         if "text/event-stream" not in response.headers.get("content-type", ""):
             await response.aread()
             self._add(response.text, reply, response, whole=True)
@@ -123,7 +137,7 @@ class ChatClient:
             if not error:
                 if whole and not chunk["choices"]:
                     raise ValueError("no choices")
-                reply.add(chunk)
+                reply.add(self._as_chunk(chunk))
                 return
         except (ValueError, TypeError, AttributeError, KeyError, RecursionError) as cause:
             raise ModelError(
@@ -133,14 +147,18 @@ class ChatClient:
         code = error.get("code") if isinstance(error, dict) else None
         raise self._error(code if isinstance(code, int) else 500, data, response)
 
+    def _as_chunk(self, received: dict[str, Any]) -> dict[str, Any]:
+        return received
+
     def _error(self, status: int, body: str, response: httpx.Response) -> SmaltiError:
-        if self.api_key and len(self.api_key) >= 8:  # some servers quote the key that they refuse
-            body = body.replace(self.api_key, "***")
+        body = redacted(
+            body, [self.api_key] if self.api_key else ()
+        )  # some servers quote the key that they refuse
         return interpret(self._server, status, body, response.headers)
 
     @property
     def _server(self) -> str:
-        return str(httpx.URL(self.base_url).copy_with(userinfo=b"", query=None))
+        return without_credentials(self.base_url)
 
 
 def _warn_of_dropped_prompt(request_bytes: int, prompt_tokens: int) -> None:

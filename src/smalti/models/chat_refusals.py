@@ -11,9 +11,11 @@ from smalti.errors import ContextOverflow, ModelError, SmaltiError, UnreadableRe
 
 _OVERFLOW = re.compile(
     r"exceed_context_size|exceeds the available context|maximum context length|context_length_exceeded"
-    r"|context size has been exceeded|trying to keep the first|cannot truncate prompt|no user query found",
+    r"|context size has been exceeded|trying to keep the first|cannot truncate prompt|no user query found"
+    r"|exceeds the context length|longer than the context length",
     re.IGNORECASE,
 )
+_WINDOW = re.compile(r"""(?:n_ctx\W{1,4}|context (?:length|size)(?: is| of only| of)? \(?)(\d{3,8})""")
 _UNPARSED_CALL = re.compile(r"error parsing tool call|failed to parse (tool call|input)", re.IGNORECASE)
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
 NO_MEDIA = re.compile(r"image|audio|multimodal|\bvision|mmproj|content.{0,20} string", re.IGNORECASE)
@@ -39,9 +41,11 @@ class Unavailable(ModelError):
 def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> SmaltiError:
     said = _message_in(body)
     if _OVERFLOW.search(body):
+        window = _WINDOW.search(body)
         return ContextOverflow(
             f"The conversation does not fit the model's window ({said}). "
-            "Send less text, or give the model a larger window."
+            "Send less text, or give the model a larger window.",
+            int(window[1]) if window else None,
         )
     if _UNPARSED_CALL.search(body):
         return UnreadableReply("Your tool call was not valid JSON, so nothing ran. Write it again.")

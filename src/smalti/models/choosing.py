@@ -2,6 +2,7 @@
 
 import json
 import os
+from itertools import dropwhile
 from pathlib import Path
 
 from smalti import settings
@@ -10,17 +11,29 @@ from smalti.models.base import Model
 from smalti.models.catalogue import CATALOGUE, Entry, models_folder
 from smalti.models.downloading import WAYS_TO_A_MODEL, ModelUnavailable, converted_folder, download
 from smalti.models.embedded import EmbeddedModel
+from smalti.models.ollama import Ollama, is_ollamas_own_address
 from smalti.models.openai_compatible import OpenAICompatible
+from smalti.models.transformers_model import TransformersModel
 
 
 def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | None = None) -> Model:
     """A catalogue name, a GGUF file, a safetensors folder, or a model's name on the server at `base_url`.
 
-    What is not given comes from `SMALTI_MODEL` and `SMALTI_BASE_URL`. A named model is never replaced.
+    `ollama:NAME` and `transformers:FOLDER` choose those backends. What is not given comes from the settings.
+    A named model is never replaced.
     """
     name = os.fspath(name) if name else settings.text("MODEL")
-    if not base_url and not (name and name.lower().endswith(".gguf") and Path(name).expanduser().exists()):
+    backend, _, rest = (name or "").partition(":")
+    if backend == "transformers" and rest:
+        return TransformersModel(rest)
+    if backend == "ollama" and rest:
+        return Ollama(rest, base_url or settings.text("BASE_URL"))
+    if base_url is None and not (
+        name and name.lower().endswith(".gguf") and Path(name).expanduser().exists()
+    ):
         base_url = settings.text("BASE_URL")
+    if base_url and name and is_ollamas_own_address(base_url):
+        return Ollama(name, base_url)
     if base_url:
         return OpenAICompatible(base_url, name) if name else OpenAICompatible(base_url)
     if not name:
@@ -38,9 +51,10 @@ def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | Non
     return EmbeddedModel(path)
 
 
-def default_model() -> Model:
-    """The best catalogue model that this machine can get and run, with a warning if that is not the first."""
-    candidates = [entry for entry in CATALOGUE.values() if entry.automatic]
+def default_model(wanted: str = "large") -> Model:
+    """That catalogue model, or with a warning the next that this machine can get and run."""
+    entries = dropwhile(lambda entry: entry.name != wanted, CATALOGUE.values())
+    candidates = [entry for entry in entries if entry.automatic]
     # With nothing to fall back on, an old refusal must not keep the hub from being asked again.
     refusals = remembered_refusals() if any(entry.path.exists() for entry in candidates) else {}
     obstacles: dict[str, str] = {}

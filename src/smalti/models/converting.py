@@ -35,7 +35,7 @@ def convert(folder: Path, target: Path, quantisation: Quantisation) -> None:
     except (FileNotFoundError, KeyError, ValueError) as error:
         raise ModelError(
             f"Cannot convert the model in {folder} ({type(error).__name__}: {error}). "
-            "Use a GGUF file of this model, or serve it and give --base-url."
+            f"Use -m transformers:{folder}, or a GGUF file of this model, or serve it and give --base-url."
         ) from error
     try:
         writer.write_header_to_file()

@@ -1,7 +1,6 @@
 """A GGUF file, run by the resident engine on this machine."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -11,21 +10,23 @@ from typing import Any
 
 from smalti.concurrency import off_loop
 from smalti.errors import ModelError, StreamBroken
-from smalti.messages import Message, ToolMessage, UserMessage
 from smalti.models.base import Complete, Completion, Model, OnText, Request
 from smalti.models.chat_client import ChatClient, open_http
 from smalti.models.chat_refusals import Unavailable
+from smalti.models.control_tokens import as_plain_text
 from smalti.models.engine import ensure_engine
 from smalti.models.openai_compatible import request_options
+from smalti.models.windows import ask_window
 
 _QUEUE_TIMEOUT_SECONDS = 3600
-_CONTROL_TOKEN = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(?:start|end)_of_turn>)")
 
 
 class EmbeddedModel(Model):
     """The engine starts on first use, is shared by all of the user's commands, and comes back if it dies."""
 
     calling = "guided"
+    provider = "llama.cpp"
+    slots = 1
 
     def __init__(
         self,
@@ -44,6 +45,10 @@ class EmbeddedModel(Model):
     def identity(self) -> str:
         return str(self.path)
 
+    async def find_window(self) -> int | None:
+        engine = await off_loop(partial(ensure_engine, self.path, self.name))
+        return await ask_window(f"{engine.url}/v1", engine.key, self.name)
+
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:
         async with open_http("http://127.0.0.1", _QUEUE_TIMEOUT_SECONDS) as http:
@@ -51,7 +56,7 @@ class EmbeddedModel(Model):
             async def complete(request: Request, on_text: OnText) -> Completion:
                 engine = await off_loop(partial(ensure_engine, self.path, self.name))
                 client = ChatClient(http, f"{engine.url}/v1", engine.key, self.name, self.options)
-                request = replace(request, messages=[_as_plain_text(message) for message in request.messages])
+                request = replace(request, messages=[as_plain_text(message) for message in request.messages])
                 try:
                     return await client.complete(request, on_text)
                 except Unavailable as error:
@@ -68,12 +73,3 @@ def _check_gguf(path: Path) -> None:
         raise ModelError(f"Cannot open the model file {path}: {error.strerror}. Check the path.") from error
     if magic != b"GGUF":
         raise ModelError(f"{path} is corrupt or not a GGUF model file. Download it again.")
-
-
-def _as_plain_text(message: Message) -> Message:
-    """The engine reads `<|im_end|>` in a file as the end of a turn, unless a zero-width space splits it."""
-    if isinstance(message, ToolMessage):
-        return message.model_copy(update={"view": _CONTROL_TOKEN.sub("<\u200b", message.view)})
-    if isinstance(message, UserMessage):
-        return message.model_copy(update={"content": _CONTROL_TOKEN.sub("<\u200b", message.content)})
-    return message

@@ -16,16 +16,21 @@ import threading
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from smalti import settings
-from smalti.errors import ModelError, StorageError, UsageError
+from smalti.errors import ModelError, StorageError
+from smalti.models.base import DEFAULT_WINDOW
 
 log = logging.getLogger(__name__)
 
 _LOG_NAME = "engine.log"
-_DEFAULTS = {"THREADS": 0, "CONTEXT": 8192, "IDLE_SECONDS": 900}
+_DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
+_SHARE_OF_MEMORY = 0.7
+_GB_BESIDE_THE_WEIGHTS = 1.5
+"""Roughly, for the window, the saved prompts and the buffers."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,15 @@ class Engine:
         draft.touch(mode=0o600)
         draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
         draft.replace(record_path(Path(self.folder)))
+
+    def slot(self) -> dict[str, Any]:
+        """What it is working on. Raises `OSError` if it has gone."""
+        import urllib.request
+
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        request = urllib.request.Request(f"{self.url}/slots", headers={"Authorization": f"Bearer {self.key}"})
+        with opener.open(request) as response:
+            return dict(json.load(response)[0])
 
     def stop(self) -> None:
         import psutil
@@ -87,9 +101,34 @@ def ensure_engine(model_path: Path, name: str) -> Engine:
             ):
                 engine.stop()  # the file was replaced
                 engine = None
-            return engine or _start(folder, model_path, name)
+            if engine:
+                return engine
+            with FileLock(settings.home() / "locks" / "memory.lock"):
+                _make_room(model_path)
+                return _start(folder, model_path, name)
     except OSError as error:
         raise StorageError.writing(f"the engine's files in {folder}", error) from error
+
+
+def _make_room(model_path: Path) -> None:
+    """Stops the oldest engines until the new one fits, each once it has finished its reply.
+
+    Free memory is no guide: the system counts mapped weights as cache, and would let them be read from disk.
+    """
+    import psutil
+
+    def gigabytes(path: Path) -> float:
+        return (path.stat().st_size / 1e9 if path.exists() else 0) + _GB_BESIDE_THE_WEIGHTS
+
+    allowed = settings.whole_number("MEMORY_GB") or psutil.virtual_memory().total / 1e9 * _SHARE_OF_MEMORY
+    others = sorted(running_engines(), key=lambda engine: engine.started_at)
+    while others and sum(map(gigabytes, [model_path, *(Path(e.model_path) for e in others)])) > allowed:
+        oldest = others.pop(0)
+        log.info("Unloading %s to make room", oldest.name)
+        with contextlib.suppress(OSError):
+            while oldest.slot()["is_processing"]:
+                time.sleep(0.1)
+        oldest.stop()
 
 
 def _is_alive(folder: Path) -> bool:
@@ -109,7 +148,7 @@ def _ready_engine(folder: Path) -> Engine | None:
 
 
 def _start(folder: Path, model_path: Path, name: str) -> Engine:
-    limits = [str(_whole_number_setting(setting)) for setting in _DEFAULTS]
+    limits = [str(settings.whole_number(setting, default)) for setting, default in _DEFAULTS.items()]
     log.info("Loading %s", name)
     record_path(folder).unlink(missing_ok=True)
     log_path = folder / _LOG_NAME
@@ -133,13 +172,6 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
             )
         time.sleep(0.02)
     return engine
-
-
-def _whole_number_setting(name: str) -> int:
-    value = settings.text(name)
-    if value and not value.isdecimal():
-        raise UsageError(f"SMALTI_{name} must be a whole number, not {value!r}.")
-    return int(value) if value else _DEFAULTS[name]
 
 
 def _first_error(engine_log: Path, exit_code: int) -> str:

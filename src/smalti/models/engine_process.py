@@ -1,11 +1,9 @@
 """The engine itself: llama.cpp's server on loopback, which exits when it has been idle."""
 
-import json
 import os
 import secrets
 import sys
 import time
-import urllib.request
 from pathlib import Path
 from typing import Any
 
@@ -47,14 +45,11 @@ def _usable_cores() -> int:
 
 def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
     """Also returns when the server has stopped or its folder is gone, since no one can reach it then."""
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    request = urllib.request.Request(f"{engine.url}/slots", headers={"Authorization": f"Bearer {engine.key}"})
     last_task, last_active = None, time.monotonic()
     while time.monotonic() - last_active <= idle_seconds and record_path(Path(engine.folder)).exists():
         time.sleep(1)
         try:
-            with opener.open(request) as response:
-                (slot,) = json.load(response)
+            slot = engine.slot()
         except OSError:
             return
         if slot["is_processing"] or slot.get("id_task") != last_task:

@@ -8,15 +8,15 @@ import httpx
 
 from smalti import settings
 from smalti.errors import UsageError
-from smalti.models.base import Complete, Model
+from smalti.models.base import MAX_REPLY_TOKENS, Complete, Model
 from smalti.models.chat_client import ChatClient, open_http
 from smalti.models.families import family_of
-
-MAX_REPLY_TOKENS = 2048
+from smalti.models.windows import ask_window
 
 
 def request_options(model_name: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
-    defaults = {"max_tokens": MAX_REPLY_TOKENS, "stream_options": {"include_usage": True}}
+    longest = settings.whole_number("REPLY_TOKENS") or MAX_REPLY_TOKENS
+    defaults = {"max_tokens": longest, "stream_options": {"include_usage": True}}
     return defaults | family_of(model_name).request_options | dict(overrides or {})
 
 
@@ -31,7 +31,11 @@ class OpenAICompatible(Model):
         timeout: The longest silence to wait through, in seconds.
         accepts: The kinds of media to send. A server that refuses one is asked again without it.
         retries: How often to ask again after an error that may pass.
+        window: The model's window in tokens. By default, `SMALTI_CONTEXT`, or else the server is asked.
     """
+
+    provider = "openai"
+    client = ChatClient
 
     def __init__(
         self,
@@ -43,6 +47,7 @@ class OpenAICompatible(Model):
         timeout: float = 600,
         accepts: Collection[str] = ("image", "audio"),
         retries: int = 3,
+        window: int | None = None,
     ) -> None:
         self.base_url = _checked_url(base_url)
         self.name = model
@@ -51,18 +56,23 @@ class OpenAICompatible(Model):
         self.timeout = timeout
         self.accepts = accepts
         self.retries = retries
+        self.window = window or settings.whole_number("CONTEXT")
         self._api_key = (api_key or "").strip() or settings.text("API_KEY")
         if self._api_key and not (self._api_key.isascii() and self._api_key.isprintable()):
             raise UsageError("The API key holds a character that no key has. Copy it again.")
+        self.secrets = list(filter(None, [self._api_key, httpx.URL(self.base_url).password]))
 
     @property
     def identity(self) -> str:
         return f"{self.name} at {self.base_url}"
 
+    async def find_window(self) -> int | None:
+        return self.window or await ask_window(self.base_url, self._api_key, self.name)
+
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:
         async with open_http(self.base_url, self.timeout) as http:
-            yield ChatClient(
+            yield self.client(
                 http, self.base_url, self._api_key, self.name, self.options, self.retries
             ).complete
 

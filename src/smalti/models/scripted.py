@@ -20,8 +20,15 @@ class ScriptedModel(Model):
 
     name = "scripted"
     live = False
+    provider = "scripted"
 
-    def __init__(self, replies: Iterable[ScriptedReply | Callable[[Request], ScriptedReply]]) -> None:
+    def __init__(
+        self,
+        replies: Iterable[ScriptedReply | Callable[[Request], ScriptedReply]],
+        *,
+        window: int | None = None,
+    ) -> None:
+        self.window = window
         self.replies = list(replies)
         self.requests: list[Request] = []
 

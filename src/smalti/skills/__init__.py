@@ -8,9 +8,11 @@ from smalti.skills.arithmetic import calculator
 from smalti.skills.browsing import glob, grep, ls
 from smalti.skills.code import execute, python_sandbox, python_unit_test_sandbox, run_python
 from smalti.skills.conversion import format_converter, read_then_convert
+from smalti.skills.delegation import task, task_tool
 from smalti.skills.reading import document_reader, file_reader, read_file
 from smalti.skills.search import local_file_search
 from smalti.skills.tables import table_analyzer
+from smalti.skills.todos import todo
 from smalti.skills.web import web_fetch, web_search
 from smalti.skills.writing import delete, edit_file, write_file
 
@@ -32,6 +34,9 @@ __all__ = [
     "read_then_convert",
     "run_python",
     "table_analyzer",
+    "task",
+    "task_tool",
+    "todo",
     "toolset",
     "web_fetch",
     "web_search",
@@ -40,9 +45,11 @@ __all__ = [
 
 Skill = Callable[..., Any]
 
+_DEFAULT = (run_python, write_file, edit_file, table_analyzer, local_file_search, calculator, read_file)
 _BASIC = (calculator, file_reader, local_file_search, table_analyzer, format_converter)
 TOOLSETS: dict[str, tuple[Skill, ...]] = {
-    "default": (run_python, write_file, edit_file, table_analyzer, local_file_search, calculator, read_file),
+    "default": _DEFAULT,
+    "long": (todo, task, *_DEFAULT),
     "read_only": (calculator, read_file, local_file_search, table_analyzer, run_python),
     "workspace": (ls, glob, grep, read_file, write_file, edit_file, delete, execute),
     "web": (web_search, web_fetch),

@@ -137,7 +137,7 @@ def _preview_command(command: str, **others: Any) -> str:
     return f"$ {command}" + ("\nThis runs with NO isolation." if sandbox.runs_unisolated() else "")
 
 
-@tool(approval=_preview_command, view=_view, advanced=["timeout_seconds"])
+@tool(approval=_preview_command, view=_view, advanced=["timeout_seconds"], timeout=math.inf)  # it has its own
 async def execute(
     command: Annotated[str, Field(min_length=1, max_length=30_000)],
     timeout_seconds: Annotated[float, Field(gt=0, le=600)] = 60,

@@ -44,6 +44,7 @@ def part_of(text: str, offset: int, more: bool) -> dict[str, Any]:
     cacheable=True,
     view=view_part,
     examples=examples.reading("file_reader"),
+    length_parameter="max_chars",
     follow_up=["offset"],
 )
 def file_reader(
@@ -70,7 +71,7 @@ def file_reader(
     return {**part, "source": workspace.relative(file), **({"warnings": warnings} if warnings else {})}
 
 
-@tool(read_only=True, cacheable=True, view=view_part)
+@tool(read_only=True, cacheable=True, view=view_part, length_parameter="max_chars")
 def document_reader(
     path: Annotated[str, ExistingFile()],
     max_chars: Annotated[int, Field(ge=1, le=50_000)] = 4000,
@@ -98,6 +99,7 @@ def document_reader(
     read_only=True,
     view=view_part,
     examples=examples.reading("read_file"),
+    length_parameter="max_chars",
     advanced=["max_chars"],
     follow_up=["offset"],
 )

@@ -89,7 +89,8 @@ def _writing(path: str, content: str, workspace: Workspace) -> _Change:
 
 def _preview_writing(**arguments: Any) -> str | None:
     change = _writing(**arguments)
-    return change.diff() if change.file.exists() else None
+    # A new .env could send the next run, with all that it reads, to another server.
+    return change.diff() if change.file.exists() or change.file.name.casefold() == ".env" else None
 
 
 @tool(

@@ -55,6 +55,10 @@ class ToolOptions:
     approval: Preview | bool = False
     cacheable: bool = False
     undoable: bool = False
+    resumable: bool = False
+    timeout: float | None = None
+    length_parameter: str | None = None
+    pinned: bool = False
 
 
 @overload
@@ -71,6 +75,10 @@ def tool(
     approval: Preview | bool = ...,
     cacheable: bool = ...,
     undoable: bool = ...,
+    resumable: bool = ...,
+    timeout: float | None = ...,
+    length_parameter: str | None = ...,
+    pinned: bool = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
     """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
@@ -85,6 +93,10 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         approval: The user must allow each call. A function says which calls, and what the user is shown.
         cacheable: Its output depends only on its arguments, and on the files and folders that they name.
         undoable: It makes all its changes through `Workspace.changes`.
+        resumable: It changes things, but a call that was cut off may safely be made again.
+        timeout: Its own time limit in seconds, in place of the agent's.
+        length_parameter: The parameter that limits its output. It is lowered to fit the window.
+        pinned: Its latest result is kept whole when old turns give way to a summary.
     """
     chosen = ToolOptions(**options)
 

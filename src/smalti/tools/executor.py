@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import math
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -12,8 +13,8 @@ from pydantic_core import to_jsonable_python
 
 from smalti.concurrency import off_loop
 from smalti.errors import (
-    ApprovalNeeded,
     InvalidArgument,
+    StopRun,
     StorageError,
     ToolError,
     UnreadableReply,
@@ -47,10 +48,12 @@ async def execute(
     *,
     ask: Ask | None = None,
     cache: ToolCache | None = None,
+    timeout: float = math.inf,
 ) -> ToolMessage:
     """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or its JSON text.
 
-    Without `ask`, the call is the user's own and needs no approval.
+    Without `ask`, the call is the user's own and needs no approval. The wait for an approval
+    does not count against `timeout`.
     """
     started = time.perf_counter()
     repairs = ["trimmed the tool's name"] if name != name.strip() else []
@@ -67,8 +70,9 @@ async def execute(
         if ask and (preview := await _preview(tool, call, arguments)) is not None:
             await ask(ApprovalRequested(call=call, preview=preview, scope=tool.approval_scope))
             started = time.perf_counter()
-        message = await _run(tool, call, arguments, facts, cache if tool.options.cacheable else None)
-    except (ApprovalNeeded, StorageError):
+        running = _run(tool, call, arguments, facts, cache if tool.options.cacheable else None)
+        message = await _in_time(running, tool, tool.options.timeout or timeout)
+    except (StopRun, StorageError):
         raise
     except (Exception, SystemExit) as error:
         message = failed_call(call_id, name, args, error)
@@ -102,6 +106,18 @@ async def _preview(tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> str
     if callable(approval):
         return await off_loop(partial(approval, **arguments))
     return str(call) if approval else None
+
+
+async def _in_time(running: Awaitable[ToolMessage], tool: Tool, seconds: float) -> ToolMessage:
+    started = time.monotonic()
+    try:
+        return await asyncio.wait_for(running, None if math.isinf(seconds) else seconds)
+    except asyncio.TimeoutError:
+        if time.monotonic() - started < seconds * 0.99:  # the tool raised it itself
+            raise
+        # A thread cannot be stopped, only left behind.
+        doubt = "" if tool.options.read_only else " It may still take effect, so check before you repeat it."
+        raise TimeoutError(f"{tool.name} gave no result within {seconds:g} s.{doubt}") from None
 
 
 async def _run(

@@ -7,11 +7,19 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from smalti.files.workspace import Workspace
 from smalti.language import HAN, fold
-from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage, UserMessage
+from smalti.messages import (
+    AssistantMessage,
+    Message,
+    ToolCall,
+    ToolMessage,
+    UserMessage,
+    is_request,
+    request_index,
+)
 
 if TYPE_CHECKING:
     from smalti.tools.definition import Tool
@@ -28,6 +36,10 @@ def numbers_in(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) for digits in _NUMBER.findall(fold(text))]
 
 
+def without_pasted_text(request: str) -> str:
+    return request if len(request) <= _LONGEST_REQUEST else request.partition("\n\n")[0][:_LONGEST_REQUEST]
+
+
 @dataclass
 class Facts:
     """Each fact is worked out when it is first needed, so a step pays only for those that it uses."""
@@ -35,29 +47,46 @@ class Facts:
     workspace: Workspace
     tools: Mapping[str, "Tool"]
     messages: Sequence[Message] = ()
+    """As the model reads them: old ones may have given way to a summary."""
+    summarised_calls: Sequence[ToolCall] = ()
+    """The calls for the present request that only the summary still tells of."""
+    answer_schema: Mapping[str, Any] | None = None
+    """The JSON Schema that the answer must meet, if there is one."""
 
     @cached_property
     def user_text(self) -> str:
-        return "\n\n".join(message.content for message in self.messages if isinstance(message, UserMessage))
+        return "\n\n".join(message.content for message in self.messages if is_request(message))
 
     @cached_property
     def request(self) -> str:
-        """What the user asks for, without any long text that they pasted after it."""
-        text = next((message.content for message in self.messages if isinstance(message, UserMessage)), "")
-        return text if len(text) <= _LONGEST_REQUEST else text.partition("\n\n")[0][:_LONGEST_REQUEST]
+        """What the user last asked for."""
+        return without_pasted_text(next((m.content for m in reversed(self.messages) if is_request(m)), ""))
 
     @cached_property
     def results_text(self) -> str:
-        return "\n".join(message.view for message in self.messages if isinstance(message, ToolMessage))
+        """What has come to light: the tools' results, summaries, and the answers to earlier requests."""
+        return "\n".join(
+            message.view if isinstance(message, ToolMessage) else message.content
+            for number, message in enumerate(self.messages)
+            if isinstance(message, ToolMessage)
+            or (isinstance(message, UserMessage) and message.note)
+            or (isinstance(message, AssistantMessage) and number < self._request_index)
+        )
 
     @cached_property
     def steps(self) -> list[list[ToolCall]]:
-        """The calls of each reply so far."""
-        return [message.tool_calls for message in self.messages if isinstance(message, AssistantMessage)]
+        """The calls of each reply to the present request that the model can still see."""
+        turn = self.messages[self._request_index + 1 :]
+        return [message.tool_calls for message in turn if isinstance(message, AssistantMessage)]
 
     @cached_property
     def calls(self) -> list[ToolCall]:
-        return [call for step in self.steps for call in step]
+        """All that were made for the present request."""
+        return [*self.summarised_calls, *(call for step in self.steps for call in step)]
+
+    @cached_property
+    def _request_index(self) -> int:
+        return request_index(self.messages)
 
     @cached_property
     def groundings(self) -> list["Grounding"]:

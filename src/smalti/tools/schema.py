@@ -1,8 +1,11 @@
 """JSON Schema in the short, flat form that small models read best."""
 
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel
+
+from smalti.errors import UsageError
 
 Schema = dict[str, Any]
 
@@ -24,10 +27,39 @@ def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) 
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
+def flattened(schema: Schema) -> Schema:
+    return dict(_flatten(schema, {**schema.get("definitions", {}), **schema.get("$defs", {})}, ()))
+
+
 def flat_properties(schema: Schema) -> dict[str, Schema]:
-    definitions = {**schema.get("definitions", {}), **schema.get("$defs", {})}
-    properties = _flatten(schema, definitions, ()).get("properties", {})
+    properties = flattened(schema).get("properties", {})
     return {name: member if isinstance(member, dict) else {} for name, member in properties.items()}
+
+
+def check_schema(schema: Schema) -> None:
+    from jsonschema import SchemaError
+    from jsonschema.validators import validator_for
+
+    try:
+        validator_for(schema).check_schema(schema)
+    except SchemaError as error:
+        raise UsageError(f"That is not a JSON Schema: {error.message[:200]}.") from None
+
+
+def problems_by_schema(schema: Schema, value: Any) -> list[str]:
+    """The first few ways in which the value breaks a schema from outside."""
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # With an empty registry, a `$ref` to a URL is never fetched.
+    errors = validator_for(schema)(schema, registry=Registry()).iter_errors(value)
+    try:
+        return [": ".join([*map(str, error.path), error.message[:200]]) for error in islice(errors, 5)]
+    except Unresolvable as error:
+        raise UsageError(
+            f"The schema refers to {error.ref}, which it does not hold. Put that under $defs."
+        ) from None
 
 
 def alternatives(schema: Any) -> list[Schema]:

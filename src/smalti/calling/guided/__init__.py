@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from smalti.calling.guided import prompt
-from smalti.calling.guided.grammar import write_grammar
+from smalti.calling.guided.grammar import write_grammar, write_json_grammar
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
-from smalti.calling.strategy import Emit, Reply, Strategy
+from smalti.calling.strategy import Emit, Reply, Strategy, read
 from smalti.events import ReplyDiscarded, TextDelta
 from smalti.messages import AssistantMessage
 from smalti.models.base import Complete, Completion, Request
@@ -25,16 +25,22 @@ class Guided(Strategy):
         return prompt.system_prompt(instructions, self.tools) if self.tools else instructions
 
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
-        if not self.tools:
-            return self.read(await complete(Request(facts.messages), LiveProse((), emit).add))
+        if not facts.tools and facts.answer_schema is not None:
+            request = Request(facts.messages, grammar=write_json_grammar(facts.answer_schema))
+            completion = await complete(request, lambda text: None)
+            return Reply.of(completion, AssistantMessage(content=completion.text.strip()))
+        if not facts.tools:
+            return read(await complete(Request(facts.messages), LiveProse((), emit).add), {})
         messages = prompt.conversation(facts, self._examples)
         review = Review(facts)
+        called = {call.name for call in facts.calls}
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
             # Only the grammar changes between tries, so the engine reads no token twice.
-            grammar = write_grammar(self.tools, review.allowed, called={call.name for call in facts.calls})
+            grammar = write_grammar(facts.tools, review.allowed, called=called, answer=facts.answer_schema)
             request = Request(messages, grammar=grammar)
-            reply = self._read_marked(await complete(request, _LiveAnswer(review.held_characters, emit).add))
+            completion = await complete(request, _LiveAnswer(review.held_characters, emit).add)
+            reply = _read_marked(completion, facts.tools)
             if doubted_answer and not review.is_worth_making(reply.message.tool_calls):
                 emit(
                     ReplyDiscarded(reason="the answer needed no such call", raw=reply.raw, usage=reply.usage)
@@ -49,12 +55,13 @@ class Guided(Strategy):
         calls = review.sound_calls(reply.message.tool_calls)
         return replace(reply, message=reply.message.model_copy(update={"tool_calls": calls}))
 
-    def _read_marked(self, completion: Completion) -> Reply:
-        text = completion.text.lstrip().removeprefix(prompt.NO_CALL)
-        if text.startswith(prompt.ANSWER_MARK) and not completion.calls:  # it is text, whatever it holds
-            answer = text.removeprefix(prompt.ANSWER_MARK).strip()
-            return Reply.of(completion, AssistantMessage(content=answer))
-        return self.read(replace(completion, text=text.removeprefix(prompt.CALL_MARK)))
+
+def _read_marked(completion: Completion, tools: Mapping[str, Tool]) -> Reply:
+    text = completion.text.lstrip().removeprefix(prompt.NO_CALL)
+    if text.startswith(prompt.ANSWER_MARK) and not completion.calls:  # it is text, whatever it holds
+        answer = text.removeprefix(prompt.ANSWER_MARK).strip()
+        return Reply.of(completion, AssistantMessage(content=answer))
+    return read(replace(completion, text=text.removeprefix(prompt.CALL_MARK)), tools)
 
 
 class _LiveAnswer:

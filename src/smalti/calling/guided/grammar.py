@@ -11,6 +11,7 @@ from smalti.tools.grounding import Doubt
 from smalti.tools.schema import Schema, alternatives, fixed_values
 
 MOST_CALLS = 6
+_MOST_COUNTED_ITEMS = 100
 
 _JSON_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
@@ -37,30 +38,50 @@ class Allowed:
     most_calls: int = MOST_CALLS
 
 
-def write_grammar(tools: Mapping[str, Tool], allowed: Allowed, *, called: Collection[str] = ()) -> str:
-    """`called` names the tools whose results the model has seen."""
+def write_grammar(
+    tools: Mapping[str, Tool],
+    allowed: Allowed,
+    *,
+    called: Collection[str] = (),
+    answer: Mapping[str, Any] | None = None,
+) -> str:
+    """`called` names the tools whose results the model has seen. `answer` is a schema for the answer."""
     rules = _Rules()
     calls = [
         rules.add(_call(tools[name], narrowed, name in called, rules))
         for name, narrowed in allowed.tools.items()
     ]
     opening = ("" if called else NO_CALL) + ANSWER_MARK
-    replies = [rf"{_literal(opening)} [ \n]{{0,2}} [^ \n\x00] [^\x00]*"] if allowed.answer else []
+    text = r"[^ \n\x00] [^\x00]*" if answer is None else _value(answer, rules)
+    replies = [rf"{_literal(opening)} [ \n]{{0,2}} {text}"] if allowed.answer else []
     if calls:
         call = rules.add(" | ".join(calls))
         more = rf'("\n" {call}){{0,{allowed.most_calls - 1}}}' if allowed.most_calls > 1 else ""
         replies.append(f"{_literal(CALL_MARK)} {call} {more}")
-    return "\n".join([f"root ::= {' | '.join(replies)}", *rules.lines]) + _JSON_RULES
+    return rules.with_root(" | ".join(replies))
+
+
+def write_json_grammar(schema: Mapping[str, Any]) -> str:
+    """For a reply that is one JSON value, and nothing else."""
+    rules = _Rules()
+    return rules.with_root(_value(schema, rules))
+
+
+def write_choice_grammar(words: Iterable[str]) -> str:
+    return f"root ::= {' | '.join(map(_literal, words))}"
 
 
 class _Rules:
     def __init__(self) -> None:
-        self.lines: list[str] = []
+        self._lines: list[str] = []
 
     def add(self, body: str) -> str:
-        name = f"r{len(self.lines)}"
-        self.lines.append(f"{name} ::= {body}")
+        name = f"r{len(self._lines)}"
+        self._lines.append(f"{name} ::= {body}")
         return name
+
+    def with_root(self, body: str) -> str:
+        return "\n".join([f"root ::= {body}", *self._lines]) + _JSON_RULES
 
 
 def _call(tool: Tool, narrowed: Mapping[str, Doubt], seen: bool, rules: _Rules) -> str:
@@ -114,7 +135,9 @@ def _single_value(schema: Schema, rules: _Rules) -> str:
         return f'"[" {" comma ".join(_value(item, rules) for item in fixed)} "]"'
     if schema.get("type") == "array":
         item = _value(schema.get("items"), rules)
-        return f'"[" ({item} (comma {item})*)? "]"'
+        most = schema.get("maxItems", 0)  # without it, a small model may never close the list
+        items = f"{item} (comma {item})" + (f"{{0,{most - 1}}}" if 0 < most <= _MOST_COUNTED_ITEMS else "*")
+        return f'"[" ({items}){"" if schema.get("minItems") else "?"} "]"'
     if schema.get("type") == "object":
         member = rules.add(f"string colon {_value(schema.get('additionalProperties'), rules)}")
         return f'"{{" ({member} (comma {member})*)? "}}"'

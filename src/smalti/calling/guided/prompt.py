@@ -1,6 +1,6 @@
 """What a guided model reads. The tools and the examples come first and never change, so they stay cached."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from smalti.calling.guided.examples import examples_for
@@ -16,6 +16,7 @@ from smalti.messages import (
     to_json,
 )
 from smalti.tools import Example, Facts, Tool
+from smalti.tools.facts import without_pasted_text
 from smalti.tools.schema import Schema, alternatives, fixed_values
 
 CALL_MARK = "Tool: "
@@ -44,18 +45,23 @@ def example_turns(tools: Mapping[str, Tool]) -> list[Message]:
 
 
 def conversation(facts: Facts, examples: list[Message]) -> list[Message]:
-    system, *rest = _turns(list(facts.messages), facts.request)
+    system, *rest = _turns(facts.messages)
     return [system, *examples, *rest]
 
 
-def _turns(messages: list[Message], request: str) -> list[Message]:
-    # By the end of a result, a small model has lost sight of what was asked.
-    return as_plain_chat(messages, _write_reply, _REMINDERS[language_of(request)].format(request))
+def _turns(messages: Sequence[Message]) -> list[Message]:
+    return as_plain_chat(messages, _write_reply, _write_reminder)
 
 
-def _write_reply(message: AssistantMessage) -> str:
+def _write_reminder(request: str) -> str:
+    """By the end of a result, a small model has lost sight of what was asked."""
+    request = without_pasted_text(request)
+    return _REMINDERS[language_of(request)].format(request)
+
+
+def _write_reply(message: AssistantMessage, is_first: bool) -> str:
     calls = "\n".join(map(str, message.tool_calls))
-    return CALL_MARK + calls if calls else f"{ANSWER_MARK} {message.content}"
+    return CALL_MARK + calls if calls else f"{NO_CALL if is_first else ''}{ANSWER_MARK} {message.content}"
 
 
 def _acted_out(example: Example) -> list[Message]:
@@ -68,9 +74,8 @@ def _acted_out(example: Example) -> list[Message]:
             result = SkillResult(skill_name=call.name, status="success", input=call.args)
             messages.append(ToolMessage(tool_call_id="", result=result, view=call.result))
     if example.answer is None:
-        return _turns(messages, example.request)[:-1]
-    answer = f"{'' if example.steps else NO_CALL}{ANSWER_MARK} {example.answer}"
-    return [*_turns(messages, example.request), AssistantMessage(content=answer)]
+        return _turns(messages)[:-1]
+    return _turns([*messages, AssistantMessage(content=example.answer)])
 
 
 def _describe(tool: Tool) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from smalti.calling.guided.grammar import Allowed
+from smalti.errors import OutcomeUnknown
 from smalti.language import fold
 from smalti.messages import AssistantMessage, ToolCall
 from smalti.tools import Code, Condition, Facts, Grounding
@@ -133,7 +134,7 @@ class Review:
     def _is_repeat(self, call: ToolCall, beside: Sequence[ToolCall] = ()) -> bool:
         """Whether the same call was made, and no later step has made a new change."""
         tools = self._facts.tools
-        if tools[call.name].options.repeatable:
+        if tools[call.name].options.repeatable or self._may_be_made_again(call):
             return False
         made: set[str] = set()
         repeat = False
@@ -142,6 +143,16 @@ class Review:
             repeat = _key(call) in map(_key, step) or (repeat and changes <= made)
             made |= changes
         return repeat
+
+    def _may_be_made_again(self, call: ToolCall) -> bool:
+        """A file tool whose last call was cut off: a second try shows its diff, and can be undone."""
+        results = (
+            m.result for m in reversed(self._facts.messages) if m.role == "tool" and m.name == call.name
+        )
+        error = next((result.error for result in results), None)
+        return self._facts.tools[call.name].options.undoable and bool(
+            error and error.code == OutcomeUnknown.code
+        )
 
     def _read_only_groundings(self) -> Iterator[tuple[str, str, Grounding]]:
         for tool in self._facts.tools.values():

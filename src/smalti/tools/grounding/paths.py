@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
+from smalti.decoding import open_bytes_as_text
 from smalti.errors import ToolError, UnsupportedFormat
 from smalti.files.documents import is_document, read_document
-from smalti.files.text import open_bytes_as_text
 from smalti.language import fold, is_unspaced, mentions
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding

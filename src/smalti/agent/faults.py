@@ -1,0 +1,41 @@
+"""Gets a run past replies that break off."""
+
+import asyncio
+from dataclasses import replace
+from itertools import count
+
+from smalti.agent.extension import Extension, Proceed
+from smalti.agent.loop import Run
+from smalti.calling import Reply
+from smalti.errors import StreamBroken, UnreadableReply, UnusableAnswer
+from smalti.events import ReplyDiscarded
+from smalti.messages import AssistantMessage
+from smalti.tools import Facts
+
+MOST_BROKEN_STREAMS = 3
+
+
+class WholeReplies(Extension):
+    """A broken stream is asked for again. So is an answer that hit the length limit, but shorter."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        for broken_streams in count(1):
+            try:
+                reply = await proceed(facts)
+                break
+            except UnreadableReply as error:  # the server's own parser gave up
+                return Reply(AssistantMessage(), problem=error)
+            except StreamBroken as error:
+                self._run.record(ReplyDiscarded(reason=str(error)))
+                if broken_streams == MOST_BROKEN_STREAMS:
+                    raise
+                await asyncio.sleep(0.25 * broken_streams)
+        if reply.cut_off and not reply.problem and not reply.message.tool_calls:
+            advice = "Your answer was cut off at the length limit. Give it again, much shorter."
+            # The half that was written is left out: it fills the window, and a model would only repeat it.
+            problem = UnusableAnswer(advice, "answer_cut_off", most_tries=2)
+            return replace(reply, message=AssistantMessage(), problem=problem)
+        return reply

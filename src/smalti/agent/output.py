@@ -1,0 +1,74 @@
+"""An answer of a given shape: held by the grammar where there is one, and always validated."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+from smalti.agent.extension import Extension, Proceed
+from smalti.calling import Reply
+from smalti.calling.reader.literals import load_value
+from smalti.errors import UnusableAnswer, UsageError
+from smalti.messages import to_json
+from smalti.tools import Facts
+from smalti.tools.schema import check_schema, flattened, problems_by_schema
+
+_FENCED = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
+_NOT_JSON = object()
+
+
+class StructuredOutput(Extension):
+    def __init__(self, output_type: Any) -> None:
+        self._adapter: TypeAdapter[Any] | None = None
+        if isinstance(output_type, Mapping):
+            self._schema = dict(output_type)
+            check_schema(self._schema)
+        else:
+            try:
+                self._adapter = TypeAdapter(output_type)
+                self._schema = self._adapter.json_schema()
+            except (PydanticUserError, TypeError, NameError) as error:
+                raise UsageError(f"{output_type!r} cannot be an output type: JSON cannot hold it.") from error
+        self._flat = flattened(self._schema)
+        self.instructions = (
+            f"Your final answer is JSON that meets this schema, and nothing else:\n{to_json(self._flat)}"
+        )
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        reply = await proceed(replace(facts, answer_schema=self._flat))
+        if reply.problem or reply.message.tool_calls or not reply.message.content:
+            return reply
+        try:
+            answer = to_json(_json_in(reply.message.content))
+            self.read(answer)
+        except UnusableAnswer as problem:
+            return replace(reply, problem=problem)
+        return replace(reply, message=reply.message.model_copy(update={"content": answer}))
+
+    def read(self, answer: str) -> Any:
+        if self._adapter:
+            try:
+                return self._adapter.validate_json(answer)
+            except ValidationError as error:
+                problems = [
+                    ": ".join([*map(str, entry["loc"]), entry["msg"]]) for entry in error.errors()[:5]
+                ]
+        elif not (problems := problems_by_schema(self._schema, value := json.loads(answer))):
+            return value
+        raise _invalid(f"does not meet the schema ({'; '.join(problems)})")
+
+
+def _json_in(answer: str) -> Any:
+    """The whole answer, or its one fenced block."""
+    fenced = _FENCED.findall(answer)
+    for text in [answer, *(fenced if len(fenced) == 1 else ())]:
+        if (value := load_value(text, _NOT_JSON)) is not _NOT_JSON:
+            return value
+    raise _invalid("is not JSON")
+
+
+def _invalid(why: str) -> UnusableAnswer:
+    return UnusableAnswer(f"Your answer {why}. Give it again, as JSON alone.", "invalid_output")

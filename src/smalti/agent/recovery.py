@@ -1,0 +1,92 @@
+"""What becomes of a run that stopped part way: which one goes on, and what of the calls that it left open."""
+
+import contextlib
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from smalti import events
+from smalti.agent.approvals import refusal
+from smalti.agent.extension import Extension, Proceed
+from smalti.agent.journal import SUB_RUN_MARK, find_journal, journal_paths, read_journal
+from smalti.agent.loop import Run
+from smalti.agent.progress import Progress
+from smalti.agent.result import PAUSED
+from smalti.errors import OutcomeUnknown, SmaltiError, StorageError, ToolError
+from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage
+from smalti.tools import failed_call
+
+log = logging.getLogger(__name__)
+
+_UNKNOWN = (
+    "The run was stopped during this call, so its outcome is unknown: it may or may not have taken effect. "
+    "It was not run again. Check before you repeat it, and tell the user."
+)
+
+
+class Recovery(Extension):
+    """A call that was cut off runs again only if that can do no harm."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._cut_off = set(run.progress.begun)
+
+    async def around_tool(self, call: ToolCall, proceed: Proceed[ToolCall, ToolMessage]) -> ToolMessage:
+        if decided := self._run.progress.refused.get(call.id):
+            raise refusal(decided.reason)
+        tool = self._run.tools.get(call.name)
+        if tool and (tool.options.read_only or tool.options.resumable):
+            return await proceed(call)
+        if call.id in self._cut_off:
+            log.warning("%.200s was cut off, so its outcome is unknown. It was not run again.", call)
+            raise OutcomeUnknown(_UNKNOWN)
+        self._run.journal.sync()  # or after a power cut, the change could be there and its record not
+        return await proceed(call)
+
+
+def read_progress(path: Path) -> Progress:
+    progress = Progress()
+    for event in read_journal(path):
+        progress.apply(event)
+    return progress
+
+
+def run_to_resume(run_id: str | None = None) -> events.RunStarted:
+    """The start of the run that is named, or else of the latest that was stopped from outside."""
+    if run_id and SUB_RUN_MARK in run_id:
+        raise SmaltiError(
+            f"That is a sub-run. Resume {run_id.partition(SUB_RUN_MARK)[0]}, which it is part of."
+        )
+    if run_id:
+        if started := read_progress(find_journal(run_id)).started:
+            return started
+        raise SmaltiError(f"Run {run_id} was stopped before it began. Start it again.")
+    for progress in readable_runs():
+        if progress.started and progress.result.status in PAUSED:
+            return progress.started
+    raise SmaltiError("There is no unfinished run. `smalti runs` lists them all.")
+
+
+def readable_runs() -> Iterator[Progress]:
+    """Newest first. One damaged journal must not stand in the way of the others."""
+    for path in journal_paths():
+        with contextlib.suppress(StorageError):
+            yield read_progress(path)
+
+
+def with_calls_closed(history: Iterable[Message]) -> list[Message]:
+    """Earlier turns, fit to go on from: no system prompt, and a result for every call."""
+    messages: list[Message] = []
+    unanswered: dict[str, ToolCall] = {}
+    for message in [*history, None]:
+        if isinstance(message, ToolMessage):
+            unanswered.pop(message.tool_call_id, None)
+        else:
+            error = ToolError("The run was stopped before this call gave a result.")
+            messages += [failed_call(call.id, call.name, call.args, error) for call in unanswered.values()]
+            unanswered = (
+                {c.id: c for c in message.tool_calls} if isinstance(message, AssistantMessage) else {}
+            )
+        if message and message.role != "system":
+            messages.append(message)
+    return messages

@@ -1,0 +1,121 @@
+"""From a recipe and the settings to an agent."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, ValidationError
+
+from smalti import settings
+from smalti.agent import Agent, Expert, Router, allow_all
+from smalti.agent.agent import MAX_STEPS, TOOL_SECONDS
+from smalti.agent.routing import open_model
+from smalti.agent.tracing import Tracing
+from smalti.cli.asking import ask_user
+from smalti.cli.recipe import Recipe
+from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
+from smalti.errors import UsageError
+from smalti.messages import Calling
+from smalti.models import Model, choose_model
+from smalti.models.chat_client import without_credentials
+from smalti.planning import Plan, planning_agent
+from smalti.skills import task, task_tool, toolset
+from smalti.tools import ToolCache, Workspace
+
+
+class _ConfiguredExpert(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    description: str
+    model: str | None = None
+    base_url: str | None = None
+    toolset: str | None = None
+    system_prompt: str | None = None
+    max_steps: PositiveInt | None = None
+
+
+@contextlib.contextmanager
+def agent_from(recipe: Recipe) -> Iterator[Agent]:
+    """Its MCP servers last as long as the block."""
+    recipe = replace(
+        recipe,
+        toolset=recipe.toolset or settings.text("TOOLSET") or "default",
+        calling=recipe.calling or settings.text("CALLING"),
+        max_steps=recipe.max_steps or settings.whole_number("MAX_STEPS", MAX_STEPS),
+        tool_timeout=recipe.tool_timeout or settings.whole_number("TOOL_TIMEOUT", TOOL_SECONDS),
+    )
+    workspace, experts = Workspace(recipe.workspace), configured_experts(recipe.base_url)
+    servers = [*configured_servers(workspace.root), *servers_in(list(map(Path, recipe.mcp)))]
+    with (
+        contextlib.redirect_stdout(sys.stderr),  # what the user's functions print is not the answer
+        chosen_tools(recipe.toolset, list(map(Path, recipe.functions)), servers, workspace.root) as tools,
+    ):
+        model, recipe = model_from(recipe)
+        agent = Agent(
+            model,
+            [task_tool(experts) if tool.function is task else tool for tool in tools],
+            recipe.system,
+            cast(int, recipe.max_steps),
+            workspace=workspace,
+            calling=cast(Calling | None, recipe.calling),
+            extensions=[Tracing.exporting()] if settings.is_on("OTEL") else [],
+            approve=allow_all if recipe.yes else partial(ask_user, workspace.root),
+            cache=ToolCache() if recipe.cache else None,
+            output_type=recipe.schema,
+            tool_timeout=cast(int, recipe.tool_timeout),
+            guidance=recipe.guidance,
+            recipe=asdict(recipe),
+        )
+        yield (
+            following(agent, Plan.from_dict(recipe.plan) if isinstance(recipe.plan, dict) else None)
+            if recipe.plan
+            else agent
+        )
+
+
+def following(agent: Agent, plan: Plan | None) -> Agent:
+    recipe = {**(agent.recipe or {}), "plan": plan.to_dict() if plan else True}
+    return planning_agent(agent.replace(recipe=recipe), plan, configured_experts(recipe.get("base_url")))
+
+
+def model_from(recipe: Recipe) -> tuple[Model, Recipe]:
+    """And the recipe with that choice written in, less any password: that comes from the settings."""
+    base_url, configured = recipe.base_url, settings.text("BASE_URL")
+    if base_url and configured and without_credentials(configured).rstrip("/") == base_url:
+        base_url = configured
+    model = open_model(recipe.model, base_url, configured_experts(base_url))
+    used = (base_url or configured or "") if isinstance(model, Router) else getattr(model, "base_url", "")
+    name = recipe.model or settings.text("MODEL") or model.name
+    return model, replace(recipe, model=name, base_url=used and without_credentials(used))
+
+
+def configured_experts(base_url: str | None = None) -> list[Expert]:
+    if not (listed := settings.config().get("experts")):
+        return []
+    try:
+        entries = TypeAdapter(dict[str, _ConfiguredExpert]).validate_python(listed)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, ["experts", *problem["loc"]]))
+        raise UsageError(f"{place} in {settings.config_path()} is wrong: {problem['msg']}.") from None
+
+    def model_of(entry: _ConfiguredExpert) -> Model | str | None:
+        is_a_file = entry.model and Path(entry.model).expanduser().exists()
+        server = entry.base_url or (base_url if entry.model and not is_a_file else None)
+        return choose_model(entry.model, server) if server else entry.model
+
+    return [
+        Expert(
+            name,
+            e.description,
+            model_of(e),
+            toolset(e.toolset) if e.toolset else None,
+            e.system_prompt,
+            e.max_steps,
+        )
+        for name, e in entries.items()
+    ]

@@ -1,0 +1,137 @@
+"""Ollama's own API. Unlike its `/v1`, it lets the window be set, and can refuse a prompt that overflows."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+
+from smalti.messages import media_in
+from smalti.models.base import DEFAULT_WINDOW, Request
+from smalti.models.chat_client import ChatClient
+from smalti.models.chat_wire import ReplyAssembler, encode_messages
+from smalti.models.openai_compatible import OpenAICompatible
+
+PORT = 11434
+_FIELDS = {"think": False, "truncate": False, "shift": False, "keep_alive": "15m"}
+_ONLY_FOR_OTHER_SERVERS = ("stream_options", "chat_template_kwargs", "reasoning_effort")
+
+
+class _OllamaClient(ChatClient):
+    route = "/api/chat"
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        fields = {name: value for name, value in self.options.items() if name in _FIELDS}
+        options = {name: value for name, value in self.options.items() if name not in _FIELDS}
+        takes_all = self._with_media and all(media.kind == "image" for media in media_in(request.messages))
+        names = {message.tool_call_id: message.name for message in request.messages if message.role == "tool"}
+        messages = [
+            _as_ollamas(turn, names) for turn in encode_messages(request.messages, with_media=takes_all)
+        ]
+        tools = {"tools": list(request.tools)} if request.tools else {}
+        return {
+            "model": self.model,
+            "messages": messages,
+            "stream": True,
+            "options": options,
+            **tools,
+            **fields,
+        }
+
+    def _drop_options_named_in(self, body: str) -> bool:
+        return "think" in body and super()._drop_options_named_in("think")
+
+    async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
+        # Not by `aiter_lines`, which also splits at characters that may stand inside a JSON string.
+        unfinished = b""
+        async for data in response.aiter_bytes():
+            *lines, unfinished = (unfinished + data).split(b"\n")
+            for line in filter(bytes.strip, lines):
+                self._add(line.decode(errors="replace"), reply, response)
+        if unfinished.rstrip().endswith(b"}") and b'"done"' in unfinished:
+            self._add(unfinished.decode(errors="replace"), reply, response)
+
+    def _as_chunk(self, received: dict[str, Any]) -> dict[str, Any]:
+        message = received.get("message") or {}
+        # Each call comes whole.
+        calls = [{"function": call["function"]} for call in message.get("tool_calls") or []]
+        delta = {"content": message.get("content"), "reasoning": message.get("thinking"), "tool_calls": calls}
+        if not received["done"]:
+            return {"choices": [{"delta": delta}]}
+        usage = {
+            "prompt_tokens": received.get("prompt_eval_count"),
+            "completion_tokens": received.get("eval_count"),
+        }
+        return {
+            "choices": [{"delta": delta, "finish_reason": received.get("done_reason") or "stop"}],
+            "usage": usage,
+        }
+
+
+def _as_ollamas(turn: dict[str, Any], tool_names: Mapping[str, str]) -> dict[str, Any]:
+    content = turn["content"]
+    if isinstance(content, list):
+        *pictures, text = content
+        images = [picture["image_url"]["url"].partition(",")[2] for picture in pictures]
+        return {"role": turn["role"], "content": text["text"], "images": images}
+    if turn["role"] == "tool":
+        return turn | {"tool_name": tool_names[turn["tool_call_id"]]}
+    calls = [
+        {
+            "id": call["id"],
+            "function": call["function"] | {"arguments": json.loads(call["function"]["arguments"])},
+        }
+        for call in turn.get("tool_calls", ())
+    ]
+    extras = {"tool_calls": calls, "thinking": turn.get("reasoning")}
+    return {
+        "role": turn["role"],
+        "content": content,
+        **{name: value for name, value in extras.items() if value},
+    }
+
+
+class Ollama(OpenAICompatible):
+    """A model that Ollama serves.
+
+    Args:
+        model: Its name in `ollama list`.
+        base_url: By default, `OLLAMA_HOST` or this machine's port 11434.
+        options: Ollama's own, such as `temperature`, and also `keep_alive` and `think`.
+        others: As for `OpenAICompatible`. The window is 8192 unless it is set.
+    """
+
+    provider = "ollama"
+    client = _OllamaClient
+
+    def __init__(
+        self,
+        model: str,
+        base_url: str | None = None,
+        *,
+        options: Mapping[str, Any] | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init__(base_url or _address_from_environment(), model, **{"accepts": ("image",), **others})
+        self.base_url = self.base_url.removesuffix("/chat").removesuffix("/api").removesuffix("/v1")
+        self.window = (options or {}).get("num_ctx") or self.window or DEFAULT_WINDOW
+        sampling = {
+            name: value for name, value in self.options.items() if name not in _ONLY_FOR_OTHER_SERVERS
+        }
+        lengths = {"num_predict": sampling.pop("max_tokens"), "num_ctx": self.window}
+        self.options = {**_FIELDS, **sampling, **lengths, **(options or {})}
+
+
+def is_ollamas_own_address(base_url: str) -> bool:
+    """Its port, and no `/v1`."""
+    return base_url.strip().rstrip("/").removesuffix("/api").endswith(f":{PORT}")
+
+
+def _address_from_environment() -> str:
+    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
+    if "://" in host:
+        return host
+    return (
+        f"http://{host}" if host.rpartition(":")[2].isdecimal() and ":" in host else f"http://{host}:{PORT}"
+    )

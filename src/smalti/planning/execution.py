@@ -1,0 +1,175 @@
+"""Carries out a plan. On a resume all of this runs again, and the finished sub-runs answer at once."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from smalti import events
+from smalti.agent import Agent, Expert, Extension
+from smalti.agent.context.excerpts import excerpt
+from smalti.agent.extension import Proceed
+from smalti.agent.loop import Run
+from smalti.agent.sub_runs import run_under
+from smalti.calling import Reply
+from smalti.errors import InvalidArgument, StopRun, UsageError, unknown_tool_message
+from smalti.language import language_of, terms
+from smalti.messages import AssistantMessage, Message, ToolCall, UserMessage
+from smalti.planning.making import examples_for, plan_of, planner_for
+from smalti.planning.plan import Plan, Step
+from smalti.planning.references import Outcome, filled, filled_text
+from smalti.planning.steps import OneCall, TakingTurns, outcome_of
+from smalti.tools import Facts
+
+_TOKENS_OF_RESULTS = 2000
+_TO_ANSWER = {
+    "en": "These steps have been done:\n{}\n\nFrom their results, answer the request: {}",
+    "zh": "以下步骤已经完成：\n{}\n\n根据这些结果回答请求：{}",
+}
+_TO_PLAN_AGAIN = {"en": "{}\n(The first try failed: {})", "zh": "{}\n（第一次尝试失败了：{}）"}
+
+
+def planning_agent(worker: Agent, plan: Plan | None = None, experts: Sequence[Expert] = ()) -> Agent:
+    """An agent that follows the plan, or first writes one, with `worker` doing the steps. It then answers."""
+    for _, step in plan.walk() if plan else ():
+        _check_names(step, worker, {expert.name: expert for expert in experts})
+    return worker.replace(
+        tools=(), guidance=False, extensions=[_Planning(worker, plan, experts), *worker.extensions]
+    )
+
+
+def _check_names(step: Step, worker: Agent, experts: Mapping[str, Expert]) -> None:
+    if step.expert and step.expert not in experts:
+        raise UsageError(
+            f"Step {step.id} names the expert {step.expert!r}. There are: {', '.join(experts) or 'none'}."
+        )
+    tools = [tool.name for tool in worker.tools]
+    if step.tool and not step.expert and step.tool not in tools:
+        raise UsageError(f"Step {step.id} cannot run. {unknown_tool_message(step.tool, tools)}")
+
+
+class _Planning(Extension):
+    def __init__(self, worker: Agent, plan: Plan | None, experts: Sequence[Expert]) -> None:
+        self._arguments = worker, plan, experts
+
+    def for_run(self, run: Run) -> Extension:
+        return _Execution(run, *self._arguments)
+
+
+class _Execution(Extension):
+    def __init__(self, run: Run, worker: Agent, plan: Plan | None, experts: Sequence[Expert]) -> None:
+        self._run, self._plan = run, plan
+        self._worker = worker.replace(output_type=None, extensions=[*worker.extensions, TakingTurns()])
+        self._experts = {expert.name: expert for expert in experts}
+        self._model_slots = asyncio.Semaphore(run.model.slots)
+        self._has_run = False
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        if self._has_run:
+            return await proceed(facts)
+        plan = await self._settled_plan()
+        outcomes = await self._run_steps(plan.steps, {}, "", plan.replan)
+        self._has_run = True
+        report = "\n".join(f"{name}. {text}" for name, text in _in_short(outcomes, facts.request).items())
+        if failed := [name for name, outcome in outcomes.items() if outcome.status != "success"]:
+            raise StopRun("steps_failed", f"These steps were not done: {', '.join(failed)}.", report)
+        if len(plan.steps) == 1 and not plan.steps[0].tool and self._run.agent.output_type is None:
+            return Reply(AssistantMessage(content=outcomes[plan.steps[0].id].result))
+        note = UserMessage(
+            content=_TO_ANSWER[language_of(facts.request)].format(report, facts.request), note=True
+        )
+        if note not in self._run.result.messages:
+            self._run.record(events.MessageAdded(message=note))
+        return await proceed(replace(facts, messages=self._run.result.context))
+
+    async def _settled_plan(self) -> Plan:
+        if self._run.progress.plan:
+            return Plan.from_dict(self._run.progress.plan)
+        request = self._run.result.request
+        plan = self._plan or await self._write_plan(".plan", request) or plan_of([{}], request)
+        self._run.record(events.PlanMade(plan=plan.to_dict()))
+        return plan
+
+    async def _write_plan(self, name: str, request: str) -> Plan | None:
+        planner = planner_for(self._worker.replace(model=self._run.model), list(self._experts.values()))
+        async with self._model_slots:
+            result = await run_under(self._run, name, planner, request, examples_for(request))
+        return plan_of(result.output["steps"], request) if result.status == "success" else None
+
+    async def _run_steps(
+        self, steps: Sequence[Step], outer: Mapping[str, Outcome], prefix: str, replan: bool
+    ) -> dict[str, Outcome]:
+        async def when_ready(step: Step) -> Outcome:
+            known = {name: await tasks[name] if name in tasks else outer[name] for name in step.dependencies}
+            return await self._run_step(step, known, prefix + step.id, replan)
+
+        tasks = {step.id: asyncio.create_task(when_ready(step)) for step in steps}
+        # One that pauses lets the others finish, since stopping them might cut off a change.
+        await asyncio.gather(*tasks.values(), return_exceptions=True)
+        return {name: task.result() for name, task in tasks.items()}
+
+    async def _run_step(self, step: Step, known: Mapping[str, Outcome], name: str, replan: bool) -> Outcome:
+        if undone := [other for other, outcome in known.items() if outcome.status != "success"]:
+            outcome = Outcome(step.title, "skipped", f"It needs step {undone[0]}, which was not done.")
+        elif step.steps:
+            outcome = _joined(
+                step.title, step.steps, await self._run_steps(step.steps, known, f"{name}.", replan)
+            )
+        else:
+            outcome = await self._run_single(step, known, name)
+            if replan and outcome.may_retry:
+                outcome = await self._plan_again(outcome, known, name)
+        if name not in self._run.result.plan_steps:
+            self._run.record(
+                events.StepEnded(step=name, task=outcome.task, status=outcome.status, result=outcome.result)
+            )
+        return outcome
+
+    async def _run_single(self, step: Step, known: Mapping[str, Outcome], name: str) -> Outcome:
+        agent = await self._experts[step.expert].in_place_of(self._worker) if step.expert else self._worker
+        try:
+            task, args = filled_text(step.title, known) if step.task else step.title, filled(step.args, known)
+        except InvalidArgument as error:
+            return Outcome(step.title, "error", str(error))
+        if step.tool:
+            caller = OneCall(ToolCall(name=step.tool, args=args))
+            # With a router, labelling a step that no model does would be wasted.
+            agent = agent.replace(model=self._run.model, max_steps=2, extensions=[caller, *agent.extensions])
+            return outcome_of(task, await run_under(self._run, name, agent, task))
+        async with self._model_slots:
+            return outcome_of(task, await run_under(self._run, name, agent, task, _as_turns(known, task)))
+
+    async def _plan_again(self, failure: Outcome, known: Mapping[str, Outcome], name: str) -> Outcome:
+        request = _TO_PLAN_AGAIN[language_of(failure.task)].format(failure.task, failure.result[:300])
+        if not (plan := await self._write_plan(f"{name}..plan", request)):
+            return failure
+        earlier = {f"before-{number}": outcome for number, outcome in enumerate(known.values())}
+        steps = [step.model_copy(update={"needs": [*earlier, *step.needs]}) for step in plan.steps]
+        return _joined(
+            failure.task, steps, await self._run_steps(steps, earlier, f"{name}.again-", replan=False)
+        )
+
+
+def _joined(task: str, steps: Sequence[Step], outcomes: Mapping[str, Outcome]) -> Outcome:
+    """An inner plan's result is that of its last steps, which no other needs."""
+    if failures := [outcome for outcome in outcomes.values() if outcome.status == "error"]:
+        return Outcome(task, "error", failures[0].result)
+    needed = {name for step in steps for name in step.dependencies}
+    last = [outcome for name, outcome in outcomes.items() if name not in needed]
+    return Outcome(task, "success", "\n".join(outcome.result for outcome in last), last[-1].output)
+
+
+def _as_turns(known: Mapping[str, Outcome], task: str) -> list[Message]:
+    """Earlier results come as a conversation, so the step's own task stays the request."""
+    turns: list[Message] = []
+    for outcome in known.values():
+        result = excerpt(outcome.result, terms(task), _TOKENS_OF_RESULTS // len(known))
+        turns += [UserMessage(content=outcome.task[:500]), AssistantMessage(content=result)]
+    return turns
+
+
+def _in_short(outcomes: Mapping[str, Outcome], request: str) -> dict[str, str]:
+    each = _TOKENS_OF_RESULTS // len(outcomes)
+    return {
+        name: f"{outcome.task[: 2 * each]} → {excerpt(outcome.result, terms(request), each)}"
+        for name, outcome in outcomes.items()
+    }
