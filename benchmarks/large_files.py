@@ -1,6 +1,6 @@
 """Seconds and memory of `smalti tool` on a large table and on many files, at full size and at a tenth.
 
-Each figure is of a whole process, start-up included. The files are made in a temporary folder.
+Each call is a process of its own. The files are made in a temporary folder.
 """
 
 import json
@@ -20,11 +20,13 @@ CITIES = ["Oslo", "Lima", "北京", "成都", "Perth", "Quito"]
 def measure(label: str, folder: Path, tool: str, **arguments: object) -> None:
     command = [sys.executable, "-m", "smalti", "tool", tool, json.dumps(arguments), "-w", str(folder)]
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        printed = process.stdout.read() if process.stdout else b""
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{label} failed")
-    print(f"{label:<44}{time.perf_counter() - started:6.2f} s {usage.ru_maxrss / 1000:5.0f} MB")
+    whole, own = time.perf_counter() - started, json.loads(printed)["latency_ms"] / 1000
+    print(f"{label:<44}{own:6.2f} s, {whole:6.2f} s with start-up, {usage.ru_maxrss / 1000:4.0f} MB")
 
 
 def write_table(path: Path, size: int, chance: random.Random) -> int:

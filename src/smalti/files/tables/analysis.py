@@ -134,11 +134,9 @@ class _Analysis:
 
     def _passing(self, batch: Batch, alternatives: Filter) -> list[bool]:
         def meeting(condition: Condition) -> list[bool]:
-            cells = batch[condition.column]
-            met = set(filter(condition.test, set(cells)))
-            if met:
+            if any(met := condition.test(batch[condition.column])):
                 self._unmet.discard(condition)
-            return list(map(met.__contains__, cells))
+            return met
 
         each = [np.all([meeting(condition) for condition in conditions], 0) for conditions in alternatives]
         return list(np.any(each, 0).tolist())

@@ -39,12 +39,16 @@ _HOW = (
 )
 
 
+Test = Callable[[list[str]], list[bool]]
+"""For each of a column's cells, whether it passes."""
+
+
 @dataclass(frozen=True)
 class Condition:
     column: str
     sign: str
     value: str
-    test: Callable[[str], bool]
+    test: Test
 
     def __str__(self) -> str:
         return f"{self.column} {self.sign} {self.value or '(blank)'}"
@@ -104,32 +108,29 @@ def _unquoted(text: str) -> str:
     return re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip())
 
 
-def _test(table: Table, column: str, sign: str, value: str) -> Callable[[str], bool]:
+def _test(table: Table, column: str, sign: str, value: str) -> Test:
     wanted = fold(value)
     if sign == "contains":
-        return lambda cell: wanted in fold(cell)
+        return _of_each(lambda cell: wanted in fold(cell))
     compare = _COMPARISONS[sign]
     if sign in ("=", "!=") and wanted in ("", "null", "(blank)"):
-        return lambda cell: compare(is_blank(cell), True)
+        return _of_each(lambda cell: compare(is_blank(cell), True))
     if numbers := table.number_styles.get(column):
         return _number_test(column, compare, value, numbers)
     if dates := table.date_styles.get(column):
         return _date_test(column, compare, value, dates)
-    return lambda cell: compare(fold(cell), wanted)
+    return _of_each(lambda cell: compare(fold(cell), wanted))
 
 
-def _number_test(
-    column: str, compare: Callable[[Any, Any], bool], value: str, style: NumberStyle
-) -> Callable[[str], bool]:
+def _number_test(column: str, compare: Callable[[Any, Any], bool], value: str, style: NumberStyle) -> Test:
     wanted = NumberStyle(".", style.unit).read(value)
     if wanted is None and (wanted := style.read(value)) is None:
         raise InvalidArgument(f"{column} holds numbers, and {value!r} is not one. {_HOW}")
-    return lambda cell: (number := style.read(cell)) is not None and compare(number, wanted)
+    # NaN, for a cell with no number, is unequal to itself.
+    return lambda cells: [number == number and compare(number, wanted) for number in style.read_all(cells)]
 
 
-def _date_test(
-    column: str, compare: Callable[[Any, Any], bool], value: str, style: DateStyle
-) -> Callable[[str], bool]:
+def _date_test(column: str, compare: Callable[[Any, Any], bool], value: str, style: DateStyle) -> Test:
     """A date is compared only as closely as the value is given, so `= 2024-03` is the whole month."""
     if month := month_number(value):
         wanted, part = f"{month:02}", slice(5, 7)
@@ -137,4 +138,9 @@ def _date_test(
         wanted, part = start, slice(len(start))
     else:
         raise InvalidArgument(f"{column} holds dates, and {value!r} is not one. Write it as YYYY-MM-DD.")
-    return lambda cell: (date := style.read(cell)) is not None and compare(date[part], wanted)
+    return _of_each(lambda cell: (date := style.read(cell)) is not None and compare(date[part], wanted))
+
+
+def _of_each(passes: Callable[[str], bool]) -> Test:
+    """A value that many cells hold is tested once."""
+    return lambda cells: list(map(set(filter(passes, set(cells))).__contains__, cells))

@@ -82,10 +82,10 @@ class NumberStyle:
         """NaN for what is no number. Plain digits, the usual case, are read many times faster."""
         text = "\n".join(cells)
         if _PLAIN[self.decimal_mark].fullmatch(text):
-            plain = text.replace(",", ".").split("\n")
+            plain = text.replace(",", ".").split("\n") if "," in text else cells
             if len(plain) == len(cells):
                 with contextlib.suppress(ValueError):
-                    return [float(cell or "nan") for cell in plain]
+                    return list(map(float, [cell or "nan" for cell in plain] if "" in plain else plain))
         known = {cell: math.nan if (number := self.read(cell)) is None else number for cell in set(cells)}
         return [known[cell] for cell in cells]
 

@@ -1,9 +1,12 @@
 """A table's shape, judged from its first rows, and its data in batches."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
@@ -61,9 +64,17 @@ class Table:
     def batches(self, warnings: list[str]) -> Iterator[Batch]:
         """One pass over the data. What it leaves out is named in `warnings` at its end."""
         with closing(self._records.read()) as records:
-            rows = self._data_rows(islice(records, self._first_data_row, None), warnings)
+            rows, odd = islice(records, self._first_data_row, None), Counter[str]()
             while some := list(islice(rows, _BATCH_CELLS // self._width + 1)):
-                yield self._as_batch(some)
+                if some := some if self._is_plain_data(some) else list(self._data_rows(some, odd)):
+                    yield self._as_batch(some)
+        if odd["totals"]:
+            warnings.append(f"Left out {odd['totals']} row(s) of totals.")
+        if odd["overlong"]:
+            warnings.append(
+                f"{odd['overlong']} row(s) have more cells than the header, "
+                "and the extra cells were left out. A cell may hold an unquoted separator."
+            )
 
     def _find_shape(self, rows: list[Row], path: Path) -> None:
         if not any(rows):
@@ -82,7 +93,7 @@ class Table:
         names = self._header + [""] * (self._width - len(self._header))
         self._kept = [i for i, name in enumerate(names) if name or any(any(row[i : i + 1]) for row in body)]
         self.columns = distinct_names(names[i] or f"column_{i + 1}" for i in self._kept)
-        self.sample = self._as_batch(list(self._data_rows(iter(body), [])))
+        self.sample = self._as_batch(list(self._data_rows(body, Counter())))
 
     def _as_batch(self, rows: list[Row]) -> Batch:
         cells = list(zip(*rows, strict=True)) or [()] * self._width
@@ -90,14 +101,22 @@ class Table:
             name: list(map(str.strip, cells[i])) for name, i in zip(self.columns, self._kept, strict=True)
         }
 
-    def _data_rows(self, records: Iterator[Row], warnings: list[str]) -> Iterator[Row]:
-        width, first = self._width, self._kept[0]
-        # Nearly every row is plain data, and its first cell is enough to tell.
-        unusual = [re.escape("".join(self._header[first : first + 1])), _TOTAL_LABEL.pattern, _RULE.pattern]
-        needs_a_look = re.compile(rf"\s*(?:{'|'.join(unusual)}|)\s*", re.IGNORECASE).fullmatch
-        overlong = totals = 0
+    def _is_plain_data(self, rows: list[Row]) -> bool:
+        """Nearly every row is, and its first cell is enough to tell. Many are checked in one search."""
+        if set(map(len, rows)) != {self._width}:
+            return False
+        return not self._odd_first_cell.search("\0".join(["", *map(itemgetter(self._kept[0]), rows), ""]))
+
+    @cached_property
+    def _odd_first_cell(self) -> re.Pattern[str]:
+        header = "".join(self._header[self._kept[0] : self._kept[0] + 1])
+        odd = [re.escape(header), _TOTAL_LABEL.pattern, _RULE.pattern]
+        return re.compile(rf"\0\s*(?:{'|'.join(odd)}|)\s*\0", re.IGNORECASE)
+
+    def _data_rows(self, records: list[Row], odd: Counter[str]) -> Iterator[Row]:
+        width, first, needs_a_look = self._width, self._kept[0], self._odd_first_cell.match
         for record in records:
-            if len(record) == width and not needs_a_look(record[first]):
+            if len(record) == width and not needs_a_look(f"\0{record[first]}\0"):
                 yield record
                 continue
             row = trimmed(record)
@@ -105,17 +124,10 @@ class Table:
                 continue
             label = next(filter(None, row))
             if _TOTAL_LABEL.fullmatch(label) and all(decimal_marks(c) for c in row if c not in ("", label)):
-                totals += 1
+                odd["totals"] += 1
             elif not all(_RULE.fullmatch(cell) for cell in row if cell):
-                overlong += len(row) > width
+                odd["overlong"] += len(row) > width
                 yield row[:width] + [""] * (width - len(row))
-        if totals:
-            warnings.append(f"Left out {totals} row(s) of totals.")
-        if overlong:
-            warnings.append(
-                f"{overlong} row(s) have more cells than the header, and the extra cells were left out. "
-                "A cell may hold an unquoted separator."
-            )
 
     def _find_number_styles(self) -> dict[str, NumberStyle]:
         delimiter = self._records.delimiter
