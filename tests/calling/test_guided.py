@@ -213,3 +213,37 @@ def test_a_sheet_that_the_request_names_is_chosen(run, write):
 @pytest.mark.parametrize("idle", [calculate("60"), "run_python(code=\"print('hello')\")"])
 def test_a_call_that_computes_nothing_is_not_made(run, idle):
     assert run("Greet me.", idle, "Answer: Hello.", tools=toolset()).tool_calls == []
+
+
+def test_a_file_that_was_asked_for_and_not_saved_is_brought_up_once(run, workspace):
+    request, saving = "Put 6 * 7 in out.txt.", 'write_file(path="out.txt", content="42")'
+    result = run(request, calculate("6 * 7"), "Answer: 42", saving, "Answer: Saved.", tools=toolset())
+    assert (result.objections, (workspace / "out.txt").exists()) == (["out.txt was not saved"], True)
+    declined = run(
+        "What is 6 * 7? I lost sums.txt.", calculate("6 * 7"), *["Answer: 42"] * 2, tools=toolset()
+    )
+    assert declined.answer == "42"
+    assert (
+        run("What is 6 * 7 in Node.js?", calculate("6 * 7"), "Answer: 42", tools=toolset()).objections == []
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "objection"),
+    [
+        ("calculator('1')", "code cannot call the tools"),
+        ("open('out.txt', 'w')", "another tool saves out.txt"),
+    ],
+)
+def test_code_that_cannot_work_in_the_sandbox_is_not_run(run, code, objection):
+    saving = 'write_file(path="out.txt", content="plum")'
+    result = run(
+        "Put plum in out.txt.", f'run_python(code="{code}")', saving, "Answer: Saved.", tools=toolset()
+    )
+    assert result.objections == [objection]
+
+
+def test_a_failed_program_may_give_way_to_another_tool(run):
+    failing = 'run_python(code="print(sixty + 7)")'
+    result = run("Add 60 and 7.", failing, failing, calculate("60 + 7"), "Answer: 67", tools=toolset())
+    assert "calculator" in result.grammars[2] and "run_python" not in result.grammars[2]

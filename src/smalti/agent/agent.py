@@ -13,7 +13,7 @@ from smalti.agent.context import ContextBudget
 from smalti.agent.extension import Extension
 from smalti.agent.faults import WholeReplies
 from smalti.agent.guidance import Guidance
-from smalti.agent.journal import Journal
+from smalti.agent.journal import Journal, remove_lock
 from smalti.agent.loop import Listener, Run
 from smalti.agent.output import StructuredOutput
 from smalti.agent.progress import Progress
@@ -160,8 +160,9 @@ class Agent:
                 agent = self.replace(approve=having_decided(result.pending, decision, self.approve))
             if result.status != "success":
                 await agent._go_on(journal, progress, prompt, history, on_event)
-        if self._output and result.status == "success":
-            result.output = self._output.read(result.answer)
+        if result.status == "success":
+            remove_lock(run_id)
+            result.output = self._output.read(result.answer) if self._output else None
         return result
 
     async def _go_on(

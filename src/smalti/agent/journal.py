@@ -1,5 +1,6 @@
 """The record of a run: a header line, then one line of JSON for each event. Lines are only ever added."""
 
+import contextlib
 import json
 import os
 from collections.abc import Collection, Iterator
@@ -70,6 +71,12 @@ class Journal:
         if self._header:  # the run never began
             self.path.unlink(missing_ok=True)
         self._lock.release()
+
+
+def remove_lock(run_id: str) -> None:
+    """Only for a run that has its answer: without the file, two processes might both get the lock."""
+    with contextlib.suppress(OSError):
+        Path(_lock_of(run_id).lock_file).unlink()
 
 
 def _lock_of(run_id: str) -> FileLock:

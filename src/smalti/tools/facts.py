@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _LISTED_FILES = 5000
 _LONGEST_REQUEST = 1000
+_SAVED_TYPES = (".txt", ".md", ".csv", ".tsv", ".json")
 _SUFFIX = re.compile(r"(?<=\S)\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/]|\.[A-Za-z])")
 _PATH_END = re.compile(r"[\w./\\:~-]*$")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
@@ -128,8 +129,15 @@ class Facts:
     @cached_property
     def files_to_make(self) -> list[str]:
         """A missing file is one to make, not to find, where a tool can make it and its text is supplied."""
-        if len(self.request.strip().splitlines()) < 2:
-            return []
+        return self._makeable if len(self.request.strip().splitlines()) > 1 else []
+
+    @cached_property
+    def unsaved_files(self) -> list[str]:
+        """Those that the request may want written. A name such as Node.js or example.com is not one."""
+        return [path for path in self._makeable if path.lower().endswith(_SAVED_TYPES)]
+
+    @cached_property
+    def _makeable(self) -> list[str]:
         unmade = [path for path in self.named_missing if not self.was_passed(path)]
         return [path for path in unmade if any(kind.can_make(path) for kind in self.groundings)]
 

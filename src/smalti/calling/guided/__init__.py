@@ -9,7 +9,7 @@ from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
 from smalti.calling.strategy import Emit, Reply, Strategy, read
 from smalti.events import ReplyDiscarded, TextDelta
-from smalti.messages import AssistantMessage
+from smalti.messages import AssistantMessage, UserMessage
 from smalti.models.base import Complete, Completion, Request
 from smalti.tools import Facts, Tool
 
@@ -36,9 +36,10 @@ class Guided(Strategy):
         called = {call.name for call in facts.calls}
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
-            # Only the grammar changes between tries, so the engine reads no token twice.
+            # The prompt stays between tries, so the engine reads no token twice.
             grammar = write_grammar(facts.tools, review.allowed, called=called, answer=facts.answer_schema)
-            request = Request(messages, grammar=grammar)
+            hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
+            request = Request([*messages, *hint], grammar=grammar)
             completion = await complete(request, _LiveAnswer(review.held_characters, emit).add)
             reply = _read_marked(completion, facts.tools)
             if doubted_answer and not review.is_worth_making(reply.message.tool_calls):

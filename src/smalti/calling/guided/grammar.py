@@ -36,6 +36,8 @@ class Allowed:
     """Each tool that may be called, with those of its parameters that are held to a few choices."""
     answer: bool = True
     most_calls: int = MOST_CALLS
+    hint: str = ""
+    """Added to the prompt for this try, where the model must be left the choice."""
 
 
 def write_grammar(

@@ -11,6 +11,8 @@ from smalti.tools import Code, Condition, Facts, Grounding
 from smalti.tools.grounding import Doubt
 
 LONGEST_DOUBTED_ANSWER = 200
+_UNSAVED = "({} has not been saved. If the request asks for it and you have what goes in it, save it now.)"
+_ANOTHER_WAY = "(That program failed. If the results above hold what you need, give it to another tool.)"
 
 
 class Review:
@@ -42,7 +44,8 @@ class Review:
             for tool, _, grounding in self._read_only_groundings()
             if grounding.checks_answers(facts)
         ]
-        self.held_characters = LONGEST_DOUBTED_ANSWER if self._answer_checks else 0
+        self._unsaved = facts.unsaved_files if facts.calls else []
+        self.held_characters = LONGEST_DOUBTED_ANSWER if self._answer_checks or self._unsaved else 0
         """How much of an answer to keep back, since it may yet be discarded."""
 
     def object_to(self, message: AssistantMessage) -> str | None:
@@ -81,6 +84,8 @@ class Review:
         if self._is_repeat(call):
             allowed = self._without(call.name)
             stuck = (self._has_repeated or self._is_dead_end(call)) and allowed.answer
+            if self._is_failed_program(call) and not self._has_repeated:
+                allowed, stuck = replace(allowed, hint=_ANOTHER_WAY), False
             self._has_repeated = True
             return "that call was already made", Allowed({}) if stuck else allowed
         if found := self._doubt(call):
@@ -96,6 +101,14 @@ class Review:
             for tool, grounding in self._answer_checks:
                 if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
                     return reason, Allowed({tool: {}}, answer=False, most_calls=1)
+            if self._unsaved:
+                path = self._unsaved[0]
+                makers: dict[str, dict[str, Doubt]] = {
+                    name: {}
+                    for name in self._opening.tools
+                    if any(kind.can_make(path) for kind in self._facts.tools[name].groundings.values())
+                }
+                return f"{path} was not saved", Allowed(makers, most_calls=1, hint=_UNSAVED.format(path))
         return None
 
     def _without(self, name: str) -> Allowed:
@@ -121,15 +134,20 @@ class Review:
     def _is_dead_end(self, repeated: ToolCall) -> bool:
         """After a repeated failure, file change, program or query, any other call is a wild one."""
         tool = self._facts.tools[repeated.name]
-        ids = {call.id for call in self._facts.calls if _key(call) == _key(repeated)}
-        failed = any(
-            m.role == "tool" and m.tool_call_id in ids and m.result.error for m in self._facts.messages
-        )
         return (
-            failed
+            self._has_failed(repeated)
             or tool.options.undoable
             or any(isinstance(k, Code | Condition) for k in tool.groundings.values())
         )
+
+    def _is_failed_program(self, call: ToolCall) -> bool:
+        kinds = self._facts.tools[call.name].groundings.values()
+        return any(isinstance(kind, Code) for kind in kinds) and self._has_failed(call)
+
+    def _has_failed(self, made: ToolCall) -> bool:
+        ids = {call.id for call in self._facts.calls if _key(call) == _key(made)}
+        results = [m.result for m in self._facts.messages if m.role == "tool" and m.tool_call_id in ids]
+        return any(r.error or (r.output or {}).get("status") == "error" for r in results)
 
     def _is_repeat(self, call: ToolCall, beside: Sequence[ToolCall] = ()) -> bool:
         """Whether the same call was made, and no later step has made a new change."""

@@ -17,5 +17,12 @@ class Code(Grounding):
         return bool(facts.unread_files or facts.files_to_make) and not mentions(facts.request, self.language)
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
-        idle = re.fullmatch(r"""print\((["'])[^"']*\1\)""", (value or "").strip())
-        return Doubt("the code computes nothing") if idle and not mentions(facts.request, "print") else None
+        code = (value or "").strip()
+        if re.fullmatch(r"""print\((["'])[^"']*\1\)""", code) and not mentions(facts.request, "print"):
+            return Doubt("the code computes nothing")
+        called = set(re.findall(r"(?<![\w.])(\w+)\(", code)) - set(re.findall(r"(?:def|import) (\w+)", code))
+        if called & facts.tools.keys():
+            return Doubt("code cannot call the tools")
+        if unsaved := next((path for path in facts.unsaved_files if path in code), None):
+            return Doubt(f"another tool saves {unsaved}")
+        return None
