@@ -22,9 +22,8 @@ def worker(written=None):
     def decide(request):
         if "Split the request" in request.messages[0].content:
             return written
-        return " / ".join(message.content for message in request.messages[1:] if message.role != "user") or (
-            request.messages[-1].content.upper()
-        )
+        known = [message.content.rpartition("→ ")[2] for message in request.messages[1:-1]]
+        return " ".join([*known, request.messages[-1].content.upper()])
 
     return following(decide)
 
@@ -41,8 +40,8 @@ def test_the_model_plans_and_each_step_sees_only_what_it_needs():
     agent = Agent(worker(plans(("a", [1, 7]), ("b {{x}}", []), ("c", [2]))))
     assert str(make_plan(agent, "Go.")) == "1. a\n2. b \\{{x}}\n3. c (after 2)"
     result = planning_agent(agent).run("Go.")
-    assert [step.result for step in result.plan_steps.values()] == ["A", "B {{X}}", "B {{X}}"]
-    assert (result.status, "1. A → A" in result.answer) == ("success", True)
+    assert [step.result for step in result.plan_steps.values()] == ["A", "B {{X}}", "B {{X}} C"]
+    assert (result.status, "- A → A" in result.answer) == ("success", True)
 
 
 @pytest.mark.parametrize("written", ["No plan.", plans(("reworded", []))])
@@ -142,7 +141,7 @@ def test_a_resumed_plan_repeats_neither_its_planning_nor_its_finished_steps():
     result = planning_agent(Agent(model := worker())).resume()
     assert (result.status, result.plan_steps["2"].result, len(model.requests)) == (
         "success",
-        "From before.",
+        "From before. B",
         2,
     )
 

@@ -25,6 +25,7 @@ _TO_ANSWER = {
     "en": "These steps have been done:\n{}\n\nFrom their results, answer the request: {}",
     "zh": "以下步骤已经完成：\n{}\n\n根据这些结果回答请求：{}",
 }
+_KNOWN = {"en": "Already known:\n", "zh": "已知：\n"}
 _TO_PLAN_AGAIN = {"en": "{}\n(The first try failed: {})", "zh": "{}\n（第一次尝试失败了：{}）"}
 
 
@@ -69,7 +70,7 @@ class _Execution(Extension):
         plan = await self._settled_plan()
         outcomes = await self._run_steps(plan.steps, {}, "", plan.replan)
         self._has_run = True
-        report = "\n".join(f"{name}. {text}" for name, text in _in_short(outcomes, facts.request).items())
+        report = _report(outcomes, facts.request)
         if failed := [name for name, outcome in outcomes.items() if outcome.status != "success"]:
             raise StopRun("steps_failed", f"These steps were not done: {', '.join(failed)}.", report)
         if len(plan.steps) == 1 and not plan.steps[0].tool and self._run.agent.output_type is None:
@@ -136,7 +137,7 @@ class _Execution(Extension):
             agent = agent.replace(model=self._run.model, max_steps=2, extensions=[caller, *agent.extensions])
             return outcome_of(task, await run_under(self._run, name, agent, task))
         async with self._model_slots:
-            return outcome_of(task, await run_under(self._run, name, agent, task, _as_turns(known, task)))
+            return outcome_of(task, await run_under(self._run, name, agent, task, _briefing(known, task)))
 
     async def _plan_again(self, failure: Outcome, known: Mapping[str, Outcome], name: str) -> Outcome:
         request = _TO_PLAN_AGAIN[language_of(failure.task)].format(failure.task, failure.result[:300])
@@ -158,18 +159,14 @@ def _joined(task: str, steps: Sequence[Step], outcomes: Mapping[str, Outcome]) -
     return Outcome(task, "success", "\n".join(outcome.result for outcome in last), last[-1].output)
 
 
-def _as_turns(known: Mapping[str, Outcome], task: str) -> list[Message]:
-    """Earlier results come as a conversation, so the step's own task stays the request."""
-    turns: list[Message] = []
-    for outcome in known.values():
-        result = excerpt(outcome.result, terms(task), _TOKENS_OF_RESULTS // len(known))
-        turns += [UserMessage(content=outcome.task[:500]), AssistantMessage(content=result)]
-    return turns
+def _briefing(known: Mapping[str, Outcome], task: str) -> list[Message]:
+    """A note, so that the step's own task stays the request. As turns, they would blend with the examples."""
+    return [UserMessage(content=_KNOWN[language_of(task)] + _report(known, task), note=True)] if known else []
 
 
-def _in_short(outcomes: Mapping[str, Outcome], request: str) -> dict[str, str]:
+def _report(outcomes: Mapping[str, Outcome], request: str) -> str:
     each = _TOKENS_OF_RESULTS // len(outcomes)
-    return {
-        name: f"{outcome.task[: 2 * each]} → {excerpt(outcome.result, terms(request), each)}"
-        for name, outcome in outcomes.items()
-    }
+    return "\n".join(
+        f"- {outcome.task[: 2 * each]} → {excerpt(outcome.result, terms(request), each)}"
+        for outcome in outcomes.values()
+    )
