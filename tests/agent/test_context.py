@@ -170,6 +170,15 @@ def test_a_server_that_tells_its_window_never_has_to_refuse(server, pages):
     )
 
 
+def test_a_server_that_counts_the_reply_too_is_asked_for_a_shorter_one(server):
+    def respond(body):
+        fits = len(json.dumps(body["messages"])) // 4 + body["max_tokens"] <= 2048
+        return says("Done.") if fits else refuses(400, "This model's maximum context length is 2048 tokens.")
+
+    server.will(respond)
+    assert Agent(OpenAICompatible(server.url)).run(REQUEST).answer == "Done."
+
+
 def test_a_request_that_cannot_fit_is_never_cut():
     model = following(lambda request: ContextOverflow("Too long.", 2048))
     result = Agent(model, [page]).run(REQUEST * 1000)

@@ -204,6 +204,13 @@ def test_a_condition_is_held_to_the_table_and_grouping_waits_for_a_first_look(ru
     assert ["group_by" in grammar for grammar in result.grammars] == [False, False, True]
 
 
+def test_a_value_that_no_row_has_is_written_again(run, write):
+    write("lists/boats.csv", "colour,oars\nred,2\nblue,4\n")
+    replies = [f'table_analyzer(path="lists/boats.csv", where="colour = {c}")' for c in ("crimson", "red")]
+    result = run("How many oars do red ones have in lists/boats.csv?", *replies, "Answer: 2", tools=toolset())
+    assert result.objections == ["no row has colour = crimson"]
+
+
 def test_a_sheet_that_the_request_names_is_chosen(run, write):
     write("lists/a.xlsx", documents.xlsx(May=[["n"], [1]], June=[["n"], [2]]))
     replies = [summarise("lists/a.xlsx"), 'table_analyzer(path="lists/a.xlsx", sheet="June")', "Answer: 2"]

@@ -7,7 +7,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from smalti.files.tables import table
+from smalti.files.tables import records
 from smalti.skills import table_analyzer
 from support import documents
 from support.calls import call, error, output
@@ -157,7 +157,7 @@ def test_a_table_with_no_header_keeps_its_first_row(ask, write):
 
 
 def test_figures_agree_with_plain_python_across_batches(ask, write, monkeypatch):
-    monkeypatch.setattr(table, "_BATCH_CELLS", 6)
+    monkeypatch.setattr(records, "_BLOCK_CHARS", 12)
 
     @given(st.lists(st.tuples(st.sampled_from("abc"), st.integers(-99, 99)), min_size=1, max_size=30))
     def check(rows):
@@ -172,3 +172,16 @@ def test_figures_agree_with_plain_python_across_batches(ask, write, monkeypatch)
             assert (group["totals"]["n"], group["describe"]["n"]) == (sum(own), pytest.approx(figures))
 
     check()
+
+
+def test_a_long_table_reads_alike_in_its_plain_quoted_and_untidy_parts(workspace, write):
+    rows = [f"n{n},{n}" for n in range(40_000)]
+    rows[9_000:12_000] = [f'"line\n\n\n\n{n}, and more",{n}' for n in range(9_000, 12_000)]
+    rows[20_000:20_000] = ["", "name,size", "short", "over,0,long"]
+    write("long.csv", "\n".join(["name,size", *rows, "Total,1"]))
+    found = output(table_analyzer, workspace, path="long.csv")
+    assert (found["num_rows"], found["totals"], len(found["warnings"])) == (
+        40_002,
+        {"size": sum(range(40_000))},
+        2,
+    )

@@ -1,6 +1,5 @@
 """What becomes of a run that stopped part way: which one goes on, and what of the calls that it left open."""
 
-import contextlib
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -70,8 +69,10 @@ def run_to_resume(run_id: str | None = None) -> events.RunStarted:
 def readable_runs() -> Iterator[Progress]:
     """Newest first. One damaged journal must not stand in the way of the others."""
     for path in journal_paths():
-        with contextlib.suppress(StorageError):
+        try:
             yield read_progress(path)
+        except StorageError as error:
+            log.warning("%s That run is passed over.", error)
 
 
 def with_calls_closed(history: Iterable[Message]) -> list[Message]:

@@ -21,6 +21,7 @@ from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
 from smalti.errors import UsageError
 from smalti.messages import Calling
 from smalti.models import Model, choose_model
+from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
 from smalti.planning import Plan, planning_agent
 from smalti.skills import task, task_tool, toolset
@@ -90,6 +91,8 @@ def model_from(recipe: Recipe) -> tuple[Model, Recipe]:
     model = open_model(recipe.model, base_url, configured_experts(base_url))
     used = (base_url or configured or "") if isinstance(model, Router) else getattr(model, "base_url", "")
     name = recipe.model or settings.text("MODEL") or model.name
+    if not used and name not in CATALOGUE and Path(name).exists():
+        name = str(Path(name).absolute())
     return model, replace(recipe, model=name, base_url=used and without_credentials(used))
 
 

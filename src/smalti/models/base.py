@@ -18,6 +18,8 @@ class Request:
     tools: Sequence[ToolSchema] = ()
     grammar: str | None = None
     """GBNF that the reply must follow."""
+    room: int | None = None
+    """The most tokens that the window has left for the reply. Some servers refuse to be asked for more."""
 
 
 @dataclass

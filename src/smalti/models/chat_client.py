@@ -85,6 +85,8 @@ class ChatClient:
             body["tools"] = list(request.tools)
         if request.grammar:
             body["grammar"] = request.grammar
+        if request.room and request.room < (self.options.get("max_tokens") or 0):
+            return body | self.options | {"max_tokens": request.room}
         return body | self.options
 
     async def _ask(self, request: Request, on_text: OnText) -> Completion:

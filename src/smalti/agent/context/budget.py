@@ -1,5 +1,7 @@
 """Decides when a result is too long, and when old turns must give way."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -52,15 +54,17 @@ class ContextBudget(Extension):
                     replace(facts, messages=now.messages, summarised_calls=now.summarised_calls)
                 )
             except ContextOverflow as error:
+                has_learnt = error.window is not None and error.window < (self._window or math.inf)
                 self._window = window = error.window or min(self._window or self._used(), self._used())
                 self._correction += max(window - self._used(), 0)
-                for share in shares:
-                    if await self._compact(window, share):
-                        break
-                else:
+                # A small window may have refused only the length that the reply was allowed.
+                may_fit = has_learnt and window < 4 * MAX_REPLY_TOKENS and self._estimate < _room_in(window)
+                if not await self._compact_by_any(window, shares) and not may_fit:
                     raise
 
     async def around_model(self, request: Request, proceed: Proceed[Request, Completion]) -> Completion:
+        if window := self._window:
+            request = replace(request, room=max(window - self._used() * 5 // 4, window - _room_in(window)))
         completion = await proceed(request)
         # Some servers count only what they did not have in their cache.
         if (counted := completion.usage.prompt_tokens) > self._estimate / 2:
@@ -109,6 +113,12 @@ class ContextBudget(Extension):
             self._has_asked = True
             self._window = await self._run.model.find_window()
         return self._window
+
+    async def _compact_by_any(self, window: int, shares: Iterator[float]) -> bool:
+        for share in shares:
+            if await self._compact(window, share):
+                return True
+        return False
 
     async def _compact(self, window: int, share: float) -> bool:
         """Whether that freed enough to be worth a new reading of the prompt."""

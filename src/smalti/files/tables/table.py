@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import cached_property
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
@@ -21,7 +20,6 @@ Batch = dict[str, list[str]]
 """Some rows, as the cells of each column."""
 
 _SAMPLE_ROWS = 1000
-_BATCH_CELLS = 10_000
 _TOTAL_LABEL = re.compile(r"((grand |sub)?totals?|sum|[合总總小][计計]|总和)[:：]?", re.IGNORECASE)
 _PERIODS = {"year": 4, "年": 4, "年份": 4, "month": 7, "月": 7, "月份": 7}
 _RULE = re.compile(r"[-=_*+ ]{3,}|```\w*")
@@ -34,8 +32,9 @@ class Table:
         self.warnings: list[str] = []
         self._records = open_records(path, sheet)
         self.sheet, self.sheets = self._records.sheet, self._records.sheets
-        with closing(self._records.read()) as records:
-            self._find_shape([trimmed(row) for row in islice(records, _SAMPLE_ROWS)], path)
+        with closing(self._records.blocks()) as blocks:
+            rows = chain.from_iterable(map(self._records.rows_of, blocks))
+            self._find_shape([trimmed(row) for row in islice(rows, _SAMPLE_ROWS)], path)
         if len(self.columns) < 2 and path.suffix.lower() not in TABLE_SUFFIXES:
             raise UnsupportedFormat(f"{path.name} is not a table: its lines have no separator in common.")
         self.number_styles = self._find_number_styles()
@@ -63,11 +62,18 @@ class Table:
 
     def batches(self, warnings: list[str]) -> Iterator[Batch]:
         """One pass over the data. What it leaves out is named in `warnings` at its end."""
-        with closing(self._records.read()) as records:
-            rows, odd = islice(records, self._first_data_row, None), Counter[str]()
-            while some := list(islice(rows, _BATCH_CELLS // self._width + 1)):
-                if some := some if self._is_plain_data(some) else list(self._data_rows(some, odd)):
-                    yield self._as_batch(some)
+        above, odd = self._first_data_row, Counter[str]()
+        with closing(self._records.blocks()) as blocks:
+            for block in blocks:
+                columns = None if above else self._records.columns_of(block, self._width)
+                # Nearly every row is plain data, and its first cell is enough to tell.
+                if columns and not self._odd_first_cell.search("\0".join(["", *columns[self._kept[0]], ""])):
+                    yield self._as_batch(columns)
+                    continue
+                rows = self._records.rows_of(block)
+                if data := list(self._data_rows(rows[above:], odd)):
+                    yield self._as_batch(list(zip(*data, strict=True)))
+                above = max(above - len(rows), 0)
         if odd["totals"]:
             warnings.append(f"Left out {odd['totals']} row(s) of totals.")
         if odd["overlong"]:
@@ -93,19 +99,14 @@ class Table:
         names = self._header + [""] * (self._width - len(self._header))
         self._kept = [i for i, name in enumerate(names) if name or any(any(row[i : i + 1]) for row in body)]
         self.columns = distinct_names(names[i] or f"column_{i + 1}" for i in self._kept)
-        self.sample = self._as_batch(list(self._data_rows(body, Counter())))
+        self.sample = self._as_batch(
+            list(zip(*self._data_rows(body, Counter()), strict=True)) or [()] * self._width
+        )
 
-    def _as_batch(self, rows: list[Row]) -> Batch:
-        cells = list(zip(*rows, strict=True)) or [()] * self._width
+    def _as_batch(self, cells: Sequence[Sequence[str]]) -> Batch:
         return {
             name: list(map(str.strip, cells[i])) for name, i in zip(self.columns, self._kept, strict=True)
         }
-
-    def _is_plain_data(self, rows: list[Row]) -> bool:
-        """Nearly every row is, and its first cell is enough to tell. Many are checked in one search."""
-        if set(map(len, rows)) != {self._width}:
-            return False
-        return not self._odd_first_cell.search("\0".join(["", *map(itemgetter(self._kept[0]), rows), ""]))
 
     @cached_property
     def _odd_first_cell(self) -> re.Pattern[str]:

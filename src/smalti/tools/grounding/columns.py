@@ -101,9 +101,7 @@ def _flaw(table: Table, value: str, request: str, facts: Facts) -> str | None:
     try:
         conditions = [condition for together in read_filter(value, table) for condition in together]
         for condition in conditions:
-            if condition.sign not in ("=", "contains") or any(
-                map(condition.test, table.sample[condition.column])
-            ):
+            if condition.sign not in ("=", "contains") or any(condition.test(table.sample[condition.column])):
                 continue
             # The user's own word may lie past the sample, or be in no row at all, which is an answer too.
             elsewhere = any(condition.value in cells for cells in table.sample.values())
