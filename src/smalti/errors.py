@@ -107,6 +107,10 @@ class OutcomeUnknown(ToolError):
     code = "OUTCOME_UNKNOWN"
 
 
+class CallAbandoned(TimeoutError):
+    """A call that changes things ran out of time. Its thread cannot be stopped, only left behind."""
+
+
 class StopRun(SmaltiError):
     """Raised by an extension or a tool, it ends the run with this status and whatever answer there is."""
 

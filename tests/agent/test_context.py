@@ -191,3 +191,22 @@ def test_a_long_conversation_fits_the_real_engines_window(tiny, monkeypatch):
     history = Agent(ScriptedModel(["Noted."])).run("The sea is calm today. " * 150).context
     result = agent.run("Say only: yes", history=history)
     assert result.compaction and result.status != "context_overflow"
+
+
+def test_a_to_do_list_too_long_to_show_still_works():
+    items = [f"第{n}件事：" + "很长的说明" * 8 for n in range(30)]
+    model = ScriptedModel(
+        [call("todo", add=items), call("todo", done=list(range(2, 31))), "Done."], window=4096
+    )
+    assert views(Agent(model, [todo]).run(REQUEST).messages)[1] == f"Still to do:\n1. {items[0]}"
+
+
+def test_a_skills_instructions_outlast_a_compaction_and_so_does_the_tool_list(workspace, write):
+    write("skills/s/SKILL.md", "---\ndescription: d\n---\nThe rules.")
+    write("skills/s/more.md", "A file.")
+    loading = [call("load_skill", name="s"), call("load_skill", name="s", file="more.md")]
+    model = ScriptedModel([*loading, *(call("page", n=n, words=400) for n in range(8)), "Done."], window=4096)
+    context = Agent(model, [page], workspace=workspace).run(REQUEST).context
+    assert views(context)[0].startswith("The rules.") and "A file." not in views(context)
+    Agent(later := ScriptedModel(["Yes."]), [page], workspace=workspace).run("More?", history=context)
+    assert later.requests[0].tools == model.requests[-1].tools

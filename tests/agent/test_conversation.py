@@ -25,7 +25,7 @@ def test_a_call_that_an_earlier_turn_left_open_is_closed_and_not_run(workspace, 
         "Hi.", history=history
     )
     assert (file.read_text(), result.tool_calls) == ("one", [])
-    assert views(result.messages) == ["Error: The run was stopped before this call gave a result."]
+    assert "may have taken effect" in views(result.messages)[0]
 
 
 @pytest.mark.parametrize("calling", ["native", "prompted", "guided"])

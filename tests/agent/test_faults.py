@@ -39,6 +39,8 @@ FAULTS = {
     "a rate limit": [refuses(429, "slow down", Retry_After="0.1"), RIGHT],
     "a cut socket": [Response(HALF.body, headers=HALF.headers | {"Content-Length": "9999"}), RIGHT],
     "a cut body": [Response('{"choices": [{"mes', headers={"Content-Length": "9999"}), RIGHT],
+    "an aborted reply": [events(delta(content="The answer is."), delta("abort")), RIGHT],
+    "a bare end in mid-sentence": [events(delta(content="The answer is")), RIGHT],
     "a stream with no end": [HALF, RIGHT],
     "the length limit in a call": [written("note", '{"times": 5, "text": "h', "length"), RIGHT],
     "the length limit in an answer": [RIGHT, events(delta(content="The answer is"), delta("length"))],
@@ -82,7 +84,7 @@ def test_a_circle_is_told_once_and_then_ended_with_what_it_found(circle, calls_m
 
 
 def test_a_model_that_heeds_the_warning_goes_on():
-    model = ScriptedModel([*(call("visit", page=page) for page in "aaab"), "Done."])
+    model = ScriptedModel([*(call("visit", page=page) for page in "aaabcccd"), "Done."])
     assert Agent(model, [visit]).run("Go.").answer == "Done."
 
 
@@ -123,6 +125,7 @@ def test_a_tool_has_a_time_limit_which_the_wait_for_approval_is_no_part_of():
     model = ScriptedModel([[call("blocks"), call("hangs"), call("asks")], "Done."])
     result = Agent(model, [blocks, hangs, asks], tool_timeout=0.01, approve=slowly).run("Go.")
     never.set()
+    assert [unknown.name for unknown in result.unknown_outcomes] == ["blocks"]
     assert views(result.messages) == [
         "Error: blocks gave no result within 0.01 s. "
         "It may still take effect, so check before you repeat it.",

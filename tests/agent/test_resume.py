@@ -161,3 +161,13 @@ def test_a_refusal_reaches_the_model_and_outlives_a_kill(waiting, workspace):
 def test_an_approval_does_not_cover_a_file_that_has_changed_since(waiting, write):
     write("a.txt", "three two")
     assert "+three 2" in waiting.resume(decision=True).pending.preview
+
+
+def test_a_call_that_holds_the_key_is_resumed_as_it_was_written(workspace, write, monkeypatch):
+    monkeypatch.setenv("SMALTI_API_KEY", "lm-studio")
+    file = write("a.txt", "use it")
+    model = in_turn(call("edit_file", path="a.txt", old="it", new="lm-studio"), "Done.")
+    agent = Agent(model, [edit_file], workspace=workspace)
+    path = journal_path(agent.run("Go.").run_id)
+    agent.resume(decision=True)
+    assert (file.read_text(), "lm-studio" in path.read_text()) == ("use lm-studio", False)

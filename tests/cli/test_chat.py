@@ -139,3 +139,12 @@ def test_an_approval_an_undo_and_the_other_commands(chat, server, write):
 def test_without_a_terminal_there_is_no_chat():
     assert "Usage:" in smalti().stderr
     assert (smalti("chat").returncode, "needs a terminal" in smalti("chat").stderr) == (2, True)
+
+
+def test_ctrl_c_during_a_change_says_that_its_outcome_is_unknown(chat, server, write):
+    file = write("mine.py", "import time\n\ndef pay():\n    print('paying')\n    time.sleep(600)\n")
+    server.will(calls("pay"))
+    terminal = chat("chat", "--functions", file)
+    terminal.say("Pay.", "paying", then="")
+    terminal.process.sendintr()
+    terminal.wait_for("Check pay() yourself")

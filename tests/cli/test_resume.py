@@ -76,7 +76,7 @@ def test_a_plan_is_made_edited_and_run_later_by_a_configured_expert(server, home
     assert smalti("plan", "show", "plan.json").stdout == "Go.\n\n1. Rhyme. [poet]\n2. Count {{1}} (after 1)\n"
     assert smalti("plan", "run", "plan.json", *flags).stdout == "One rose.\n"
     assert [body["model"] for body in server.bodies] == ["m", "bard", "m", "m"]
-    assert server.bodies[2]["messages"][-1]["content"] == "Count Roses."
+    assert server.bodies[2]["messages"][-1]["content"].endswith("\n\nCount Roses.")
     assert "│   Answer: Roses." in smalti("runs", "show").stdout
 
 

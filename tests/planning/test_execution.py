@@ -9,7 +9,7 @@ from smalti.errors import ModelError, UsageError
 from smalti.models import ScriptedModel
 from smalti.planning import Plan, make_plan, planning_agent
 from smalti.skills import calculator, edit_file, read_file, task, write_file
-from support.steps import call, following
+from support.steps import call, following, in_turn
 
 
 def plans(*steps):
@@ -160,3 +160,35 @@ def test_steps_go_to_their_experts_or_helpers_and_unknown_names_are_refused():
     ]:
         with pytest.raises(UsageError, match=cause):
             planning_agent(agent, plan, experts)
+
+
+def test_a_planned_call_passes_on_all_of_its_result_and_nothing_else(workspace, write):
+    write("d/AGENTS.md", "Be brief.")
+    write("d/long.txt", text := "很长的一行字。" * 2000)
+
+    def copy(**limit):
+        read = {"id": "r", "tool": "read_file", "args": {"path": "d/long.txt", **limit}}
+        save = {"id": "保存" * 20, "tool": "write_file", "args": {"path": "copy.txt", "content": "{{r}}"}}
+        agent = Agent(
+            following(lambda request: "Done.", window=4096), [read_file, write_file], workspace=workspace
+        )
+        return follow(agent, read, save, replan=False).run("Go.")
+
+    assert "only a part" in copy().answer and not (workspace / "copy.txt").exists()
+    assert (copy(max_chars=99_999).status, (workspace / "copy.txt").read_text("utf-8").strip()) == (
+        "success",
+        text,
+    )
+
+
+def test_a_step_that_changed_something_is_not_planned_again_but_can_be_resumed():
+    sent = []
+
+    def send():
+        sent.append(1)
+
+    agent = Agent(in_turn(call("send"), "Sent."), [send], max_steps=1)
+    first = follow(agent, {"id": 1, "task": "Send."}).run("Go.")
+    assert (first.status, statuses(first)) == ("steps_failed", {"1": "error"})
+    again = planning_agent(agent.replace(max_steps=5)).resume(first.run_id)
+    assert (again.answer, statuses(again), sent) == ("Sent.", {"1": "success"}, [1])

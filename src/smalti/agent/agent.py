@@ -153,8 +153,9 @@ class Agent:
         decision: Decision | bool | None = None,
     ) -> RunResult:
         """Take the run of this id to its end: from its journal if it has one, or else from the prompt."""
-        with closing(Journal(run_id)) as journal:
-            progress = read_progress(journal.path)
+        secrets = {*self.model.secrets, *filter(None, [settings.text("API_KEY")])}
+        with closing(Journal(run_id, secrets)) as journal:
+            progress = read_progress(journal.path, secrets)
             result, agent = progress.result, self
             if decision is not None and result.pending:
                 agent = self.replace(approve=having_decided(result.pending, decision, self.approve))
@@ -179,7 +180,7 @@ class Agent:
             model = await model.model_for(route)
         if model.warning:
             log.warning("%s", model.warning)
-        journal.secrets = {*model.secrets, *filter(None, [settings.text("API_KEY")])}
+        journal.secrets = {*journal.secrets, *model.secrets}
         guidance = Guidance(self.workspace) if self.guidance else None
         own = [extension for extension in (guidance, self._output) if extension]
         tools = {tool.name: tool for tool in (*(guidance.tools if guidance else ()), *self.tools)}

@@ -40,6 +40,8 @@ class Guidance(Extension):
     async def around_tool(self, call: ToolCall, proceed: Proceed[ToolCall, ToolMessage]) -> ToolMessage:
         message = await proceed(call)
         run, _ = current_call.get()
+        if not run.asks_model:
+            return message
         notes = [note for folder in self._folders_touched(call, run.tools) for note in self._notes_in(folder)]
         unseen = [note for note in dict.fromkeys(notes) if note not in run.facts().results_text]
         return message.model_copy(update={"view": "\n\n".join([message.view, *unseen])})
@@ -73,7 +75,7 @@ def _listing(skills: dict[str, Skill]) -> str:
 
 
 def _loader_of(skills: dict[str, Skill]) -> Tool:
-    @tool(read_only=True, pinned=True, follow_up=["file"], view=_view_skill)
+    @tool(read_only=True, pinned=lambda args: not args.get("file"), follow_up=["file"], view=_view_skill)
     def load_skill(name: str, file: str = "") -> dict[str, Any]:
         """Get a skill's instructions, or one of the files that come with it."""
         skill = skills[name]

@@ -1,6 +1,7 @@
 """The record of a run: a header line, then one line of JSON for each event. Lines are only ever added."""
 
 import contextlib
+import glob
 import json
 import os
 from collections.abc import Collection, Iterator
@@ -14,7 +15,7 @@ from smalti import settings
 from smalti.errors import SmaltiError, StorageError
 from smalti.events import Stored
 from smalti.messages import to_json
-from smalti.redaction import redacted
+from smalti.redaction import redacted, restored
 
 FORMAT = "smalti-journal"
 VERSION = 1
@@ -107,6 +108,12 @@ def journal_paths(*, sub_runs: bool = False) -> list[Path]:
     return sorted(paths, key=lambda path: (path.name[:15], path.stat().st_mtime_ns), reverse=True)
 
 
+def sub_run_paths(run_id: str) -> list[Path]:
+    """At any depth, oldest first."""
+    paths = runs_folder().glob(f"{glob.escape(run_id)}{SUB_RUN_MARK}*.jsonl")
+    return sorted(paths, key=lambda path: path.stat().st_mtime_ns)
+
+
 def find_journal(run_id: str) -> Path:
     """Any part of an id will do, if only one run has it."""
     paths = [path for path in journal_paths(sub_runs=SUB_RUN_MARK in run_id) if run_id in path.stem]
@@ -116,7 +123,7 @@ def find_journal(run_id: str) -> Path:
     return paths[0]
 
 
-def read_journal(path: Path) -> Iterator[Stored]:
+def read_journal(path: Path, secrets: Collection[str] = ()) -> Iterator[Stored]:
     """The events. A last line without its newline was torn by a crash, and is left out."""
     number = 0
     try:
@@ -125,7 +132,7 @@ def read_journal(path: Path) -> Iterator[Stored]:
                 if number == 1:
                     _check_header(json.loads(line), path)
                 else:
-                    yield _event_reader().validate_python(json.loads(line))
+                    yield _event_reader().validate_python(restored(json.loads(line), secrets))
     except OSError as error:
         raise StorageError(f"Cannot read the journal {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

@@ -45,6 +45,8 @@ class Run:
         self.result = progress.result
         self.tools = dict(strategy.tools)
         self.listeners: list[Listener] = []
+        self.asks_model = True
+        """An extension that gives every reply itself turns this off, which leaves results as they are."""
         # Sub-runs record their changes with the outermost run's, so that one undo reverses them all.
         self._workspace = agent.workspace.for_run(journal.run_id.partition(SUB_RUN_MARK)[0])
         self._strategy = strategy

@@ -14,6 +14,7 @@ class Progress:
     started: events.RunStarted | None = None
     steps: int = 0
     rejected_in_a_row: int = 0
+    has_new_allowance: bool = False
     answer: str | None = None
     open_calls: dict[str, ToolCall] = field(default_factory=dict)
     """Those that have no result yet, by id."""
@@ -28,7 +29,7 @@ class Progress:
             case events.RunStarted():
                 self.started = event
             case events.RunResumed() if self.result.status not in PAUSED:  # it had given up: a new allowance
-                self.steps = self.rejected_in_a_row = 0
+                self.steps, self.rejected_in_a_row, self.has_new_allowance = 0, 0, True
             case events.ModelReplied(message=message):
                 self.steps, self.rejected_in_a_row = self.steps + 1, 0
                 self.open_calls = {call.id: call for call in message.tool_calls}

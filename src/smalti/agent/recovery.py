@@ -1,13 +1,20 @@
 """What becomes of a run that stopped part way: which one goes on, and what of the calls that it left open."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from smalti import events
 from smalti.agent.approvals import refusal
 from smalti.agent.extension import Extension, Proceed
-from smalti.agent.journal import SUB_RUN_MARK, find_journal, journal_paths, read_journal
+from smalti.agent.journal import (
+    SUB_RUN_MARK,
+    find_journal,
+    journal_path,
+    journal_paths,
+    read_journal,
+    sub_run_paths,
+)
 from smalti.agent.loop import Run
 from smalti.agent.progress import Progress
 from smalti.agent.result import PAUSED
@@ -20,6 +27,10 @@ log = logging.getLogger(__name__)
 _UNKNOWN = (
     "The run was stopped during this call, so its outcome is unknown: it may or may not have taken effect. "
     "It was not run again. Check before you repeat it, and tell the user."
+)
+_UNFINISHED = (
+    "The run was stopped before this call gave a result. If it had begun, it may have taken effect, "
+    "so check before you repeat it."
 )
 
 
@@ -43,9 +54,9 @@ class Recovery(Extension):
         return await proceed(call)
 
 
-def read_progress(path: Path) -> Progress:
+def read_progress(path: Path, secrets: Collection[str] = ()) -> Progress:
     progress = Progress()
-    for event in read_journal(path):
+    for event in read_journal(path, secrets):
         progress.apply(event)
     return progress
 
@@ -75,6 +86,12 @@ def readable_runs() -> Iterator[Progress]:
             log.warning("%s That run is passed over.", error)
 
 
+def cut_off_calls(run_id: str) -> list[ToolCall]:
+    """Those that had begun when a run stopped, in its sub-runs too."""
+    runs = map(read_progress, [journal_path(run_id), *sub_run_paths(run_id)])
+    return [call for run in runs for call in run.open_calls.values() if call.id in run.begun]
+
+
 def with_calls_closed(history: Iterable[Message]) -> list[Message]:
     """Earlier turns, fit to go on from: no system prompt, and a result for every call."""
     messages: list[Message] = []
@@ -83,7 +100,7 @@ def with_calls_closed(history: Iterable[Message]) -> list[Message]:
         if isinstance(message, ToolMessage):
             unanswered.pop(message.tool_call_id, None)
         else:
-            error = ToolError("The run was stopped before this call gave a result.")
+            error = ToolError(_UNFINISHED)
             messages += [failed_call(call.id, call.name, call.args, error) for call in unanswered.values()]
             unanswered = (
                 {c.id: c for c in message.tool_calls} if isinstance(message, AssistantMessage) else {}

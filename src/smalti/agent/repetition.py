@@ -14,6 +14,8 @@ from smalti.tools import Facts
 
 WARNING = "\n[You have made this call before, with the same result. Do something else, or give your answer.]"
 _MESSAGES_LOOKED_AT = 40
+_MOST_CIRCLES = 3
+"""A model that leaves each circle only for the next is stopped too."""
 _RESULTS_REPORTED = 5
 
 
@@ -46,7 +48,11 @@ class Repetition(Extension):
         known = {_key(other.call) for other in made}
         calls = reply.message.tool_calls
         just_warned = bool(made) and made[-1].step in warned_steps
-        if just_warned and calls and (len(warned_steps) > 1 or all(_key(call) in known for call in calls)):
+        if (
+            just_warned
+            and calls
+            and (len(warned_steps) >= _MOST_CIRCLES or all(_key(call) in known for call in calls))
+        ):
             self._run.record(ReplyDiscarded(reason="it goes in circles", raw=reply.raw, usage=reply.usage))
             results = {str(other.call): other.message.view.removesuffix(WARNING) for other in made}
             so_far = [f"{call[:200]}: {view[:500]}" for call, view in results.items()][-_RESULTS_REPORTED:]

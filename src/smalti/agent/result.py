@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic_core import to_jsonable_python
 
 from smalti import events
-from smalti.errors import OutcomeUnknown, Status
+from smalti.errors import CallAbandoned, OutcomeUnknown, Status
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -28,6 +28,7 @@ PAUSED = (
     "internal_error",
 )
 """The statuses of a run that was stopped from outside, and so is worth resuming."""
+_OF_UNKNOWN_OUTCOME = (OutcomeUnknown.__name__, CallAbandoned.__name__)
 
 
 @dataclass
@@ -74,9 +75,9 @@ class RunResult:
 
     @property
     def unknown_outcomes(self) -> list[ToolCall]:
-        """The calls that were cut off while they changed something."""
+        """The calls that were cut off, or given up on, while they changed something."""
         failures = ((m.tool_call_id, m.result.error) for m in self._turn if isinstance(m, ToolMessage))
-        ids = {call_id for call_id, error in failures if error and error.code == OutcomeUnknown.code}
+        ids = {call_id for call_id, error in failures if error and error.type in _OF_UNKNOWN_OUTCOME}
         below = (call for sub_run in self.sub_runs.values() for call in sub_run.unknown_outcomes)
         return [*(call for call in self.tool_calls if call.id in ids), *below]
 

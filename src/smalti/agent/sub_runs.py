@@ -4,6 +4,7 @@ Its id follows from its parent's, so a resumed parent finds it again: a finished
 once, and an unfinished one goes on.
 """
 
+import hashlib
 from collections.abc import Sequence
 
 from smalti import events
@@ -15,11 +16,16 @@ from smalti.agent.result import PAUSED, RunResult
 from smalti.errors import StopRun
 from smalti.messages import Message
 
+_LONGEST_NAME = 60
+"""In bytes, since it becomes part of a file's name."""
+
 
 async def run_under(
     parent: Run, name: str, agent: Agent, prompt: str, history: Sequence[Message] = ()
 ) -> RunResult:
     """With the parent's approvals and workspace. What pauses the sub-run pauses the parent too."""
+    if len(name.encode()) > _LONGEST_NAME:
+        name = hashlib.sha256(name.encode()).hexdigest()[:16]
     run_id = f"{parent.journal.run_id}{SUB_RUN_MARK}{name}"
 
     def pass_on(event: events.Event) -> None:
@@ -30,7 +36,8 @@ async def run_under(
 
     path = journal_path(run_id)
     result = read_progress(path).result if path.exists() else RunResult()
-    if result.status in (*PAUSED, "success"):  # one that gave up does not get a second try
+    # One that gave up gets a second try only together with its parent.
+    if result.status in (*PAUSED, "success") or parent.progress.has_new_allowance:
         agent = agent.replace(approve=parent.agent.approve, workspace=parent.agent.workspace, recipe=None)
         result = await agent.drive(run_id, prompt, history, pass_on)
     assert result.status != "unfinished" and result.status != "not_started"

@@ -1,6 +1,7 @@
 """Shows a run as it happens: the answer on stdout, and all else on stderr."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import TextIO
 
 from smalti import events
@@ -8,6 +9,7 @@ from smalti.agent import RunResult
 from smalti.agent.result import PAUSED
 from smalti.cli.progress_lines import describe_usage, progress_line
 from smalti.cli.terminal import note, one_line, printable
+from smalti.messages import ToolCall
 
 _WIDTH = 160
 _HOLD_SECONDS = 1.0
@@ -44,7 +46,9 @@ class Display:
 
     def show_ending(self) -> None:
         self._end_text()
-        if self._out and self.result.answer and not self._has_answered:
+        if self.result.answer and self.result.status != "success" and not self._streams:
+            note(self.result.answer)  # stdout is for an answer that meets the schema
+        elif self._out and self.result.answer and not self._has_answered:
             print(printable(self.result.answer), file=self._out, flush=True)
         note_ending(self.result)
 
@@ -72,9 +76,13 @@ class Display:
         return was_open
 
 
-def note_ending(result: RunResult) -> None:
-    for call in result.unknown_outcomes:
+def note_unknown_outcomes(calls: Iterable[ToolCall]) -> None:
+    for call in calls:
         note(f"Check {one_line(str(call), _WIDTH)} yourself: it may or may not have taken effect.", "yellow")
+
+
+def note_ending(result: RunResult) -> None:
+    note_unknown_outcomes(result.unknown_outcomes)
     if result.status == "success":
         note(
             f"{result.model} · {result.seconds:.1f} s · {describe_usage(result.usage)} · run {result.run_id}"

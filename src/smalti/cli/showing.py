@@ -5,7 +5,14 @@ from pathlib import Path
 
 from smalti import events
 from smalti.agent import RunResult
-from smalti.agent.journal import find_journal, journal_path, journal_paths, read_journal
+from smalti.agent.journal import (
+    SUB_RUN_MARK,
+    find_journal,
+    journal_path,
+    journal_paths,
+    read_journal,
+    sub_run_paths,
+)
 from smalti.agent.transcript import TranscriptStep, transcript
 from smalti.cli.progress_lines import describe_result, describe_usage, progress_line
 from smalti.cli.terminal import print_json, printable
@@ -42,6 +49,9 @@ def _run_lines(path: Path) -> Iterator[str]:
         seconds = f" · {step.reply.seconds:.1f} s" if step.reply else ""
         yield from ("", f"Step {number}{seconds} · {describe_usage(step.usage)}")
         yield from (f"  {line}" for line in _step_lines(step, shown))
+    for below in sub_run_paths(path.stem):  # one that was killed left no word in its parent's journal
+        if below.stem not in shown and below.stem.rpartition(SUB_RUN_MARK)[0] == path.stem:
+            yield from (f"  │ {line}".rstrip() for line in _run_lines(below))
     yield from ("", *filter(None, [result.error, result.answer if result.status != "success" else ""]))
     yield f"{result.status} after {result.seconds:.1f} s · {describe_usage(result.usage)}"
 

@@ -52,6 +52,7 @@ class ChatClient:
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
     _with_media: bool = True
+    _has_doubted: bool = False
     route: ClassVar[str] = "/chat/completions"
 
     async def complete(self, request: Request, on_text: OnText) -> Completion:
@@ -108,7 +109,10 @@ class ChatClient:
             if not reply.completion.text:
                 raise
             raise StreamBroken(str(error)) from error  # text was shown, so the caller must know of a retry
-        if not reply.finished:
+        # Some servers never give a reason, so a bare end is doubted only once.
+        doubted = reply.stops_in_mid_sentence and not self._has_doubted
+        self._has_doubted |= doubted
+        if not reply.finished or reply.reason in ("abort", "error") or doubted:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
         if not media_in(request.messages):
             _warn_of_dropped_prompt(len(content), reply.completion.usage.prompt_tokens)
@@ -124,7 +128,7 @@ class ChatClient:
         if "text/event-stream" not in response.headers.get("content-type", ""):
             await response.aread()
             self._add(response.text, reply, response, whole=True)
-            reply.finished = True
+            reply.finished, reply.reason = True, reply.reason or "stop"
             return
         async for event in EventSource(response).aiter_sse():
             if event.data.strip() == "[DONE]":

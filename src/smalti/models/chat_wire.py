@@ -1,5 +1,6 @@
 """The JSON of the chat completions API: messages out, and a streamed reply in."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -59,6 +60,7 @@ class ReplyAssembler:
     def __init__(self, on_text: OnText) -> None:
         self.completion = Completion()
         self.finished = False
+        self.reason: str | None = None
         self._on_text = on_text
         self._by_id: dict[str, WrittenCall] = {}
         self._by_index: dict[int, WrittenCall] = {}
@@ -75,8 +77,15 @@ class ReplyAssembler:
             whole = choice.get("message")  # from a server that does not stream
             self._add_delta(choice.get("delta") or whole or {})
             if reason := choice.get("finish_reason"):
-                self.finished = True
+                self.finished, self.reason = True, reason
                 self.completion.cut_off = reason in ("length", "content_filter")
+
+    @property
+    def stops_in_mid_sentence(self) -> bool:
+        """With no reason given, and no call or count to show that the server meant to stop."""
+        completion = self.completion
+        is_vouched_for = self.reason or completion.calls or completion.usage.completion_tokens
+        return not is_vouched_for and re.search(r"[\w,，]\s*\Z", completion.text[-100:]) is not None
 
     def _add_delta(self, delta: dict[str, Any]) -> None:
         self.completion.reasoning += delta.get("reasoning_content") or delta.get("reasoning") or ""

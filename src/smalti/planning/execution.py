@@ -21,6 +21,7 @@ from smalti.planning.steps import OneCall, TakingTurns, outcome_of
 from smalti.tools import Facts
 
 _TOKENS_OF_RESULTS = 2000
+_CHARS_RECORDED = 10_000
 _TO_ANSWER = {
     "en": "These steps have been done:\n{}\n\nFrom their results, answer the request: {}",
     "zh": "以下步骤已经完成：\n{}\n\n根据这些结果回答请求：{}",
@@ -119,10 +120,10 @@ class _Execution(Extension):
             outcome = await self._run_single(step, known, name)
             if replan and outcome.may_retry:
                 outcome = await self._plan_again(outcome, known, name)
-        if name not in self._run.result.plan_steps:
-            self._run.record(
-                events.StepEnded(step=name, task=outcome.task, status=outcome.status, result=outcome.result)
-            )
+        shown = outcome.result[:_CHARS_RECORDED]  # the step's own journal has it whole
+        ended = events.StepEnded(step=name, task=outcome.task, status=outcome.status, result=shown)
+        if self._run.result.plan_steps.get(name) != ended:
+            self._run.record(ended)
         return outcome
 
     async def _run_single(self, step: Step, known: Mapping[str, Outcome], name: str) -> Outcome:
@@ -135,9 +136,13 @@ class _Execution(Extension):
             caller = OneCall(ToolCall(name=step.tool, args=args))
             # With a router, labelling a step that no model does would be wasted.
             agent = agent.replace(model=self._run.model, max_steps=2, extensions=[caller, *agent.extensions])
-            return outcome_of(task, await run_under(self._run, name, agent, task))
+            return outcome_of(
+                task, await run_under(self._run, name, agent, task), agent.tools, is_one_call=True
+            )
         async with self._model_slots:
-            return outcome_of(task, await run_under(self._run, name, agent, task, _briefing(known, task)))
+            return outcome_of(
+                task, await run_under(self._run, name, agent, task, _briefing(known, task)), agent.tools
+            )
 
     async def _plan_again(self, failure: Outcome, known: Mapping[str, Outcome], name: str) -> Outcome:
         request = _TO_PLAN_AGAIN[language_of(failure.task)].format(failure.task, failure.result[:300])

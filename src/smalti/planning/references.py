@@ -16,7 +16,7 @@ class Outcome:
     status: Literal["success", "error", "skipped"]
     result: str
     """The answer, a tool's result as a model reads it, or why there is neither."""
-    output: Any = None
+    output: dict[str, Any] | None = None
     """The whole output of the step's last call."""
     may_retry: bool = False
 
@@ -29,6 +29,11 @@ def filled(value: Any, known: Mapping[str, Outcome]) -> Any:
         return [filled(member, known) for member in value]
     if not isinstance(value, str):
         return value
+    for found in REFERENCE.finditer(value):
+        if found[2] in ("", ".result", ".output.content") and (known[found[1]].output or {}).get("truncated"):
+            raise InvalidArgument(
+                f"{found[0]} is only a part. Raise the limit, such as max_chars, in that step."
+            )
     whole = REFERENCE.fullmatch(value)
     return _value_of(whole, known) if whole else filled_text(value, known)
 

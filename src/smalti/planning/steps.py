@@ -1,18 +1,18 @@
 """The extensions that make a run serve as one step of a plan."""
 
 import asyncio
+from collections.abc import Sequence
 
 from smalti.agent import Extension, RunResult
+from smalti.agent.context.long_results import whole_output
 from smalti.agent.extension import Proceed
 from smalti.agent.loop import Run, current_call
 from smalti.calling import Reply
 from smalti.errors import NotAllowed, OutcomeUnknown
-from smalti.messages import AssistantMessage, ToolCall, ToolMessage
+from smalti.messages import AssistantMessage, SkillResult, ToolCall, ToolMessage
 from smalti.planning.references import Outcome
-from smalti.tools import Facts
-
-_NOT_TO_BE_RETRIED = (NotAllowed.code, OutcomeUnknown.code, "TIMEOUT")
-"""Another way to the same end would go behind the user's back, or might do the thing twice."""
+from smalti.tools import Facts, Tool
+from smalti.tools.definition import ToolOptions
 
 
 class OneCall(Extension):
@@ -24,12 +24,14 @@ class OneCall(Extension):
 
     def for_run(self, run: Run) -> Extension:
         """Only the step's own run: a sub-agent that the call starts inherits its extensions."""
-        was_taken, self._is_taken = self._is_taken, True
-        return Extension() if was_taken else self
+        if self._is_taken:
+            return Extension()
+        self._is_taken, run.asks_model = True, False
+        return self
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         if facts.calls:
-            return Reply(AssistantMessage(content=facts.results_text.strip() or "Done."))
+            return Reply(AssistantMessage(content="The call was made."))
         return Reply(AssistantMessage(tool_calls=[self._call]))
 
 
@@ -47,13 +49,24 @@ class TakingTurns(Extension):
             return await proceed(call)
 
 
-def outcome_of(task: str, result: RunResult) -> Outcome:
+def outcome_of(task: str, result: RunResult, tools: Sequence[Tool], *, is_one_call: bool = False) -> Outcome:
     """A step whose last call failed has failed, however politely the model says so."""
-    results = [message.result for message in result.messages if isinstance(message, ToolMessage)]
-    last_error = results[-1].error if results else None
+    calls = [message for message in result.messages if isinstance(message, ToolMessage)]
+    last_error = calls[-1].result.error if calls else None
     if result.status == "success" and not last_error:
-        return Outcome(task, "success", result.answer, results[-1].output if results else None)
-    may_retry = not any(call.error and call.error.code in _NOT_TO_BE_RETRIED for call in results)
+        text = calls[-1].view if is_one_call else result.answer
+        return Outcome(task, "success", text, whole_output(calls[-1]) if calls else None)
+    options = {tool.name: tool.options for tool in tools}
+    may_retry = all(_left_no_trace(call.result, options.get(call.name)) for call in calls)
     return Outcome(
         task, "error", result.error or (last_error.message if last_error else ""), may_retry=may_retry
     )
+
+
+def _left_no_trace(call: SkillResult, options: ToolOptions | None) -> bool:
+    """Otherwise, a new plan might do the thing twice, or go behind the back of a user who has refused it."""
+    if call.error and call.error.code in (NotAllowed.code, OutcomeUnknown.code):
+        return False
+    if options is None or options.read_only:
+        return True
+    return call.error is not None and call.error.code != "TIMEOUT" and not options.resumable

@@ -58,7 +58,7 @@ class ToolOptions:
     resumable: bool = False
     timeout: float | None = None
     length_parameter: str | None = None
-    pinned: bool = False
+    pinned: bool | Callable[[dict[str, Any]], bool] = False
 
 
 @overload
@@ -78,7 +78,7 @@ def tool(
     resumable: bool = ...,
     timeout: float | None = ...,
     length_parameter: str | None = ...,
-    pinned: bool = ...,
+    pinned: bool | Callable[[dict[str, Any]], bool] = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
     """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
@@ -96,7 +96,7 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         resumable: It changes things, but a call that was cut off may safely be made again.
         timeout: Its own time limit in seconds, in place of the agent's.
         length_parameter: The parameter that limits its output. It is lowered to fit the window.
-        pinned: Its latest result is kept whole when old turns give way to a summary.
+        pinned: Its latest result is kept when old turns are compacted. A function picks calls by their args.
     """
     chosen = ToolOptions(**options)
 

@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from smalti.concurrency import off_loop
 from smalti.errors import (
+    CallAbandoned,
     InvalidArgument,
     StopRun,
     StorageError,
@@ -115,9 +116,10 @@ async def _in_time(running: Awaitable[ToolMessage], tool: Tool, seconds: float) 
     except asyncio.TimeoutError:
         if time.monotonic() - started < seconds * 0.99:  # the tool raised it itself
             raise
-        # A thread cannot be stopped, only left behind.
-        doubt = "" if tool.options.read_only else " It may still take effect, so check before you repeat it."
-        raise TimeoutError(f"{tool.name} gave no result within {seconds:g} s.{doubt}") from None
+        late = f"{tool.name} gave no result within {seconds:g} s."
+        if tool.options.read_only:
+            raise TimeoutError(late) from None
+        raise CallAbandoned(f"{late} It may still take effect, so check before you repeat it.") from None
 
 
 async def _run(

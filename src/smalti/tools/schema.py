@@ -60,6 +60,8 @@ def problems_by_schema(schema: Schema, value: Any) -> list[str]:
         raise UsageError(
             f"The schema refers to {error.ref}, which it does not hold. Put that under $defs."
         ) from None
+    except RecursionError:
+        raise UsageError("The schema refers to itself without end. Give it a type.") from None
 
 
 def alternatives(schema: Any) -> list[Schema]:

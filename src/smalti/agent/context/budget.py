@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from smalti.agent.context.compaction import compact
+from smalti.agent.context.compaction import READ_ON, compact
 from smalti.agent.context.long_results import offloaded, read_result
 from smalti.agent.context.tokens import size_of, tokens_in
 from smalti.agent.extension import Extension, Proceed
@@ -42,6 +42,8 @@ class ContextBudget(Extension):
         self._offer_reading_of_earlier()
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        if not self._run.asks_model:
+            return await proceed(facts)
         shares = iter(_SHARES_KEPT)
         if self._used() > _room_in(_SMALLEST_WINDOW) or self._window:
             window = await self._known_window()
@@ -73,7 +75,7 @@ class ContextBudget(Extension):
 
     async def around_tool(self, call: ToolCall, proceed: Proceed[ToolCall, ToolMessage]) -> ToolMessage:
         message = await proceed(call)
-        if tokens_in(message.view) <= _SMALLEST_WINDOW * _RESULT_SHARE:
+        if not self._run.asks_model or tokens_in(message.view) <= _SMALLEST_WINDOW * _RESULT_SHARE:
             return message
         limit = int((await self._known_window() or _WINDOW_IF_UNKNOWN) * _RESULT_SHARE)
         tool = self._run.tools.get(call.name)
@@ -87,7 +89,9 @@ class ContextBudget(Extension):
             return message
         self._offer_reading()
         request, preview = self._run.facts().request, min(limit // 2, _LONGEST_PREVIEW)
-        return await off_loop(partial(offloaded, message, request, preview, self._run.journal.secrets))
+        short = await off_loop(partial(offloaded, message, request, preview, self._run.journal.secrets))
+        # A pinned tool keeps its state in its output.
+        return short.model_copy(update={"result": message.result}) if tool and tool.options.pinned else short
 
     def _used(self) -> int:
         result = self._run.result
@@ -135,8 +139,10 @@ class ContextBudget(Extension):
         return True
 
     def _offer_reading_of_earlier(self) -> None:
-        result = self._run.result
-        if result.compaction or any(isinstance(m, ToolMessage) and m.saved_to for m in result.messages):
+        messages = self._run.result.context
+        if self._run.result.compaction or any(
+            m.saved_to if isinstance(m, ToolMessage) else m.content.endswith(READ_ON) for m in messages
+        ):
             self._offer_reading()
 
     def _offer_reading(self) -> None:

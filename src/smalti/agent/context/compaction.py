@@ -15,7 +15,7 @@ from smalti.tools import Tool
 from smalti.tools.facts import without_pasted_text
 
 _HEADING = "[To save room, what came before is given in short. These calls are done.]"
-_READ_ON = '[read_result(id="…") gives the whole of a shortened result.]'
+READ_ON = '[read_result(id="…") gives the whole of a shortened result.]'
 _SMALLEST_ENTRY = 60
 
 
@@ -52,12 +52,11 @@ def _first_kept(messages: Sequence[Message], earliest: int, tokens: int, last_st
 def _pinned_pairs(
     messages: Sequence[Message], first_kept: int, tools: Mapping[str, Tool]
 ) -> Iterator[Message]:
-    pinned = {name for name, tool in tools.items() if tool.options.pinned}
-    latest = {
-        message.name: (index, message)
-        for index, message in enumerate(messages if pinned else ())
-        if isinstance(message, ToolMessage) and message.name in pinned and message.status == "success"
-    }
+    def is_pinned(message: ToolMessage) -> bool:
+        pinned = message.name in tools and tools[message.name].options.pinned
+        return message.status == "success" and (pinned(message.result.input) if callable(pinned) else pinned)
+
+    latest = {m.name: (i, m) for i, m in enumerate(messages) if isinstance(m, ToolMessage) and is_pinned(m)}
     for index, result in sorted(latest.values(), key=lambda found: found[0]):
         if index < first_kept:
             calls = [call for call in calls_in(messages[:index]) if call.id == result.tool_call_id]
@@ -75,7 +74,7 @@ def _summary(old: Sequence[Message], sought: Sequence[str], tokens: int) -> str:
             label = start_of(str(calls.get(message.tool_call_id, message.name)), allowance // 2)
             text = excerpt(message.view, sought, allowance - tokens_in(label))
             if text != message.view:
-                label, read_on = f"{label} (id {message.tool_call_id})", [_READ_ON]
+                label, read_on = f"{label} (id {message.tool_call_id})", [READ_ON]
         else:
             label = "Answer" if message.role == "assistant" else "Note" if _is_note(message) else "User"
             text = excerpt(message.content.removeprefix(_HEADING).strip(), sought, allowance)

@@ -1,6 +1,7 @@
 """A result that is too long goes to a file. The model gets a preview, and a tool to read on with."""
 
 import hashlib
+import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,6 +40,18 @@ def offloaded(message: ToolMessage, request: str, tokens: int, secrets: Collecti
     )
 
 
+def whole_output(message: ToolMessage) -> dict[str, Any] | None:
+    """What the tool gave, also where that went to a file."""
+    output = message.result.output
+    if not (message.saved_to and output and output.keys() == {"preview", "saved_to"}):
+        return output
+    try:
+        text = Path(output["saved_to"]).read_bytes().decode()
+    except OSError:  # the user has cleared the folder
+        return output
+    return {"result": text} if output["saved_to"] == message.saved_to else dict(json.loads(text))
+
+
 def _save(text: str, suffix: str) -> Path:
     data = text.encode(errors="replace")
     path = settings.home() / "results" / f"{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
@@ -64,7 +77,9 @@ def read_result(
     run, _ = current_call.get()
     results = (m for m in run.result.messages if isinstance(m, ToolMessage) and m.tool_call_id == id)
     if not (message := next(results, None)):
-        raise InvalidArgument(f"No result has the id {id!r}. Copy the id exactly, or make its call again.")
+        raise InvalidArgument(
+            f"No result that is still kept has the id {id!r}. Check the id, or read it anew."
+        )
     text = Path(message.saved_to).read_bytes().decode() if message.saved_to else message.view
     if find.strip():
         passages = matching_passages(text[offset:], terms(find), max_chars // 2)

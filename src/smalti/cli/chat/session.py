@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from smalti.agent import Agent, RunResult
-from smalti.agent.recovery import readable_runs
+from smalti.agent.recovery import cut_off_calls, readable_runs
 from smalti.calling.strategy import ROLE
 from smalti.cli.asking import read_answer
 from smalti.cli.building import agent_from, configured_experts, following, model_from
 from smalti.cli.chat.turn import take_turn
 from smalti.cli.chat.typing_in import KEYS, input_line
-from smalti.cli.display import note_ending
+from smalti.cli.display import note_ending, note_unknown_outcomes
 from smalti.cli.progress_lines import describe_usage
 from smalti.cli.recipe import Recipe
 from smalti.cli.terminal import note, one_line, print_table, printable
@@ -95,6 +95,11 @@ class _Chat:
             ]
         elif result.messages:
             self._history = result.context[: request_index(result.context)]
+        harmless = {
+            tool.name for tool in self._agent.tools if tool.options.read_only or tool.options.resumable
+        }
+        if result.run_id and result.status != "success":
+            note_unknown_outcomes(call for call in cut_off_calls(result.run_id) if call.name not in harmless)
         self._run_ids.append(result.run_id)
         self._last, self._total = result.usage, self._total + result.usage
 
