@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from smalti.skills import python_sandbox, python_unit_test_sandbox, run_python
@@ -14,7 +16,7 @@ class Tally:
         self.counts = Counter(open(path).read().split())
 
 if __name__ == "__main__":
-    print(json.dumps(Tally("words.txt").counts["海"]), math.sqrt(81), statistics.mean([1, 2]), "海")
+    print(json.dumps(Tally("words.txt").counts["海"]), math.sqrt(81), "海")
 """
 
 
@@ -22,7 +24,12 @@ def test_ordinary_python_runs_and_reads_the_workspace(workspace, write):
     write("words.txt", "海 sky 海")
     write("json.py", "raise SystemExit('a file of the user hid a library')")
     found = output(python_sandbox, workspace, code=ORDINARY, timeout_seconds=5)
-    assert (found["status"], found["stdout"], found["stderr"]) == ("success", "2 9.0 1.5 海\n", "")
+    assert (found["status"], found["stdout"], found["stderr"]) == ("success", "2 9.0 海\n", "")
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="Monty has `statistics` only with Python 3.11 and up")
+def test_statistics_is_already_imported(workspace):
+    assert output(python_sandbox, workspace, code="print(statistics.mean([1, 2]))")["stdout"] == "1.5\n"
 
 
 def test_an_exception_is_a_result_and_a_timeout_an_error(workspace):

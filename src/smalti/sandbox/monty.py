@@ -12,6 +12,8 @@ from smalti import settings
 from smalti.sandbox.base import Limits, Outcome, Output, Value
 
 _FOLDER = "/workspace"
+# Monty has `statistics` from 1.7, which needs Python 3.11.
+_IMPORTS = "import math\ntry:\n    import statistics\nexcept ImportError:\n    pass"
 
 
 async def run_in_monty(code: str, expressions: Sequence[str], workspace: Path, limits: Limits) -> Outcome:
@@ -27,7 +29,7 @@ async def run_in_monty(code: str, expressions: Sequence[str], workspace: Path, l
             context: dict[str, Any] = {"mount": mount, "cwd": _FOLDER} if shown else {}
             context["print_callback"] = lambda stream, text: outputs[stream].add(text)
             async with AsyncMonty() as pool, pool.checkout(script_name="<code>", limits=caps) as session:
-                await session.feed_run("import math, statistics")
+                await session.feed_run(_IMPORTS)
                 await session.feed_run(code, **context)
                 for expression in expressions:
                     try:
