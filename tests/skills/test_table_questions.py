@@ -174,7 +174,8 @@ def test_figures_agree_with_plain_python_across_batches(ask, write, monkeypatch)
     check()
 
 
-def test_a_long_table_reads_alike_in_its_plain_quoted_and_untidy_parts(workspace, write):
+def test_a_long_table_reads_alike_in_its_plain_quoted_and_untidy_parts(workspace, write, monkeypatch):
+    monkeypatch.setattr(records, "_BLOCK_CHARS", 4096)
     rows = [f"n{n},{n}" for n in range(40_000)]
     rows[9_000:12_000] = [f'"line\n\n\n\n{n}, and more",{n}' for n in range(9_000, 12_000)]
     rows[20_000:20_000] = ["", "name,size", "short", "over,0,long"]

@@ -20,7 +20,7 @@ Block = list[Row] | str
 """Some rows. Lines with no quote mark stay one text, which is split into columns several times faster."""
 
 TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
-_BLOCK_CHARS = 2**16
+_BLOCK_CHARS = 2**18
 _BLOCK_CELLS = 10_000
 
 
