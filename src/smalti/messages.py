@@ -149,6 +149,10 @@ def is_request(message: Message) -> bool:
     return isinstance(message, UserMessage) and not message.note
 
 
+def is_note(message: Message) -> bool:
+    return isinstance(message, UserMessage) and message.note
+
+
 def calls_in(messages: Iterable[Message]) -> list[ToolCall]:
     return [call for m in messages if isinstance(m, AssistantMessage) for call in m.tool_calls]
 

@@ -128,7 +128,7 @@ class Agent:
         on_event: Listener | None = None,
     ) -> RunResult:
         """Go on with a run, by default the latest unfinished one. `decision` is on the call that waits."""
-        started = run_to_resume(run_id)
+        started, _ = run_to_resume(run_id)
         agent = self
         if started.workspace != str(self.workspace.root):
             agent = self.replace(workspace=started.workspace)

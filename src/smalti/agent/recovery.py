@@ -17,7 +17,7 @@ from smalti.agent.journal import (
 )
 from smalti.agent.loop import Run
 from smalti.agent.progress import Progress
-from smalti.agent.result import PAUSED
+from smalti.agent.result import PAUSED, RunResult
 from smalti.errors import OutcomeUnknown, SmaltiError, StorageError, ToolError
 from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage
 from smalti.tools import failed_call
@@ -45,7 +45,7 @@ class Recovery(Extension):
         if decided := self._run.progress.refused.get(call.id):
             raise refusal(decided.reason)
         tool = self._run.tools.get(call.name)
-        if tool and (tool.options.read_only or tool.options.resumable):
+        if tool and tool.options.may_run_again:
             return await proceed(call)
         if call.id in self._cut_off:
             log.warning("%.200s was cut off, so its outcome is unknown. It was not run again.", call)
@@ -61,19 +61,20 @@ def read_progress(path: Path, secrets: Collection[str] = ()) -> Progress:
     return progress
 
 
-def run_to_resume(run_id: str | None = None) -> events.RunStarted:
-    """The start of the run that is named, or else of the latest that was stopped from outside."""
+def run_to_resume(run_id: str | None = None) -> tuple[events.RunStarted, RunResult]:
+    """The run that is named, or else the latest that was stopped from outside: its start, and all so far."""
     if run_id and SUB_RUN_MARK in run_id:
         raise SmaltiError(
             f"That is a sub-run. Resume {run_id.partition(SUB_RUN_MARK)[0]}, which it is part of."
         )
     if run_id:
-        if started := read_progress(find_journal(run_id)).started:
-            return started
+        progress = read_progress(find_journal(run_id))
+        if progress.started:
+            return progress.started, progress.result
         raise SmaltiError(f"Run {run_id} was stopped before it began. Start it again.")
     for progress in readable_runs():
         if progress.started and progress.result.status in PAUSED:
-            return progress.started
+            return progress.started, progress.result
     raise SmaltiError("There is no unfinished run. `smalti runs` lists them all.")
 
 

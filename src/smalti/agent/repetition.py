@@ -34,9 +34,8 @@ class Repetition(Extension):
     async def around_tool(self, call: ToolCall, proceed: Proceed[ToolCall, ToolMessage]) -> ToolMessage:
         message = await proceed(call)
         made = list(self._recent_calls())
-        new = _Made(call, message, step=_MESSAGES_LOOKED_AT)
-        earlier = [other for other in made if other.step < self._present_step()]
-        if made and self._is_idle(new, earlier) and self._is_idle(made[-1], made):
+        new = _Made(call, message, self._present_step())
+        if made and self._is_idle(new, made) and self._is_idle(made[-1], made):
             # In the result, because a new user turn makes some templates rewrite the whole prompt.
             return message.model_copy(update={"view": message.view + WARNING})
         return message

@@ -51,12 +51,10 @@ def resume(
     Example: smalti resume --approve
     """
     from smalti.agent import Decision
-    from smalti.agent.journal import journal_path
-    from smalti.agent.recovery import read_progress, run_to_resume
+    from smalti.agent.recovery import run_to_resume
     from smalti.cli.driving import drive
 
-    started = run_to_resume(run_id)
-    so_far = read_progress(journal_path(started.run_id)).result
+    started, so_far = run_to_resume(run_id)
     if started.recipe is None:
         raise SmaltiError(
             f"Run {started.run_id} was started by a program, which alone has its tools. "

@@ -60,6 +60,11 @@ class ToolOptions:
     length_parameter: str | None = None
     pinned: bool | Callable[[dict[str, Any]], bool] = False
 
+    @property
+    def may_run_again(self) -> bool:
+        """Whether a call that was cut off can be made again without harm."""
+        return self.read_only or self.resumable
+
 
 @overload
 def tool(function: Function, /) -> Function: ...

@@ -16,7 +16,7 @@ from smalti.messages import (
     Message,
     ToolCall,
     ToolMessage,
-    UserMessage,
+    is_note,
     is_request,
     request_index,
 )
@@ -70,7 +70,7 @@ class Facts:
             message.view if isinstance(message, ToolMessage) else message.content
             for number, message in enumerate(self.messages)
             if isinstance(message, ToolMessage)
-            or (isinstance(message, UserMessage) and message.note)
+            or is_note(message)
             or (isinstance(message, AssistantMessage) and number < self._request_index)
         )
 

@@ -147,8 +147,8 @@ class ContextBudget(Extension):
 
     def _offer_reading(self) -> None:
         """Only once there is something to read, since each tool costs tokens and invites mistakes."""
-        if self._run.tools:
-            self._run.tools.setdefault(read_result.__name__, Tool(read_result))
+        if self._run.tools and read_result.__name__ not in self._run.tools:
+            self._run.tools[read_result.__name__] = Tool(read_result)
 
 
 def _room_in(window: int) -> int:

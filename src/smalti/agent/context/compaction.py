@@ -10,7 +10,15 @@ from smalti.agent.context.excerpts import excerpt
 from smalti.agent.context.tokens import size_of, start_of, tokens_in
 from smalti.events import ContextCompacted
 from smalti.language import terms
-from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage, calls_in, request_index
+from smalti.messages import (
+    AssistantMessage,
+    Message,
+    ToolMessage,
+    UserMessage,
+    calls_in,
+    is_note,
+    request_index,
+)
 from smalti.tools import Tool
 from smalti.tools.facts import without_pasted_text
 
@@ -76,7 +84,7 @@ def _summary(old: Sequence[Message], sought: Sequence[str], tokens: int) -> str:
             if text != message.view:
                 label, read_on = f"{label} (id {message.tool_call_id})", [READ_ON]
         else:
-            label = "Answer" if message.role == "assistant" else "Note" if _is_note(message) else "User"
+            label = "Answer" if message.role == "assistant" else "Note" if is_note(message) else "User"
             text = excerpt(message.content.removeprefix(_HEADING).strip(), sought, allowance)
         tokens -= tokens_in(entry := f"- {label}: {text}")
         if tokens < -_SMALLEST_ENTRY:
@@ -84,7 +92,3 @@ def _summary(old: Sequence[Message], sought: Sequence[str], tokens: int) -> str:
             break
         entries.append(entry)
     return "\n".join([_HEADING, *reversed(entries), *read_on])
-
-
-def _is_note(message: Message) -> bool:
-    return isinstance(message, UserMessage) and message.note

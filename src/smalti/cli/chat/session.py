@@ -95,9 +95,7 @@ class _Chat:
             ]
         elif result.messages:
             self._history = result.context[: request_index(result.context)]
-        harmless = {
-            tool.name for tool in self._agent.tools if tool.options.read_only or tool.options.resumable
-        }
+        harmless = {tool.name for tool in self._agent.tools if tool.options.may_run_again}
         if result.run_id and result.status != "success":
             note_unknown_outcomes(call for call in cut_off_calls(result.run_id) if call.name not in harmless)
         self._run_ids.append(result.run_id)
