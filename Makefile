@@ -8,7 +8,7 @@ demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
 
 test: $(VENV)/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

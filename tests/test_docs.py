@@ -24,6 +24,7 @@ def test_links_lead_somewhere(page):
         ("architecture.md", ""),
         ("safety.md", ""),
         ("long-work.md", "14\n"),
+        ("memory.md", "Actually, the oven is serviced in May. 2\n"),
         ("plans.md", "42\n"),
     ],
 )

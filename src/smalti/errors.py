@@ -41,6 +41,14 @@ class StorageError(SmaltiError):
         )
 
 
+class NoteError(SmaltiError):
+    """A note of the memory is missing or damaged. `reason` names which, as the course's files do."""
+
+    def __init__(self, message: str, reason: str = "MemoryNotFound") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
 class ModelError(SmaltiError):
     """The model could not be had, or did not reply."""
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _UNSPACED = HAN + "\u3040-\u30ff"
-_RUN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 
-_FUNCTION_WORDS = frozenset(
+FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about all an and any are as at be been but by can could did do does for from had has have how
@@ -44,10 +44,10 @@ def spaced(text: str) -> str:
 def terms(text: str) -> list[str]:
     """The distinct search terms of a text: its words, and each pair of neighbouring Chinese characters."""
     found: list[str] = []
-    for run in _RUN.finditer(fold(text)):
+    for run in WORD.finditer(fold(text)):
         word = run[0]
         found += [word[i : i + 2] for i in range(max(len(word) - 1, 1))] if run["unspaced"] else [word]
-    return list(dict.fromkeys([term for term in found if term not in _FUNCTION_WORDS] or found))
+    return list(dict.fromkeys([term for term in found if term not in FUNCTION_WORDS] or found))
 
 
 @lru_cache(maxsize=20_000)

@@ -4,6 +4,7 @@ from smalti.agent.agent import Agent
 from smalti.agent.approvals import Approver, Decision, allow_all, refuse_all
 from smalti.agent.experts import Expert
 from smalti.agent.extension import Extension
+from smalti.agent.remembering import Remembering
 from smalti.agent.result import RunResult
 from smalti.agent.routing import Router
 from smalti.agent.streaming import EventStream
@@ -15,6 +16,7 @@ __all__ = [
     "EventStream",
     "Expert",
     "Extension",
+    "Remembering",
     "Router",
     "RunResult",
     "allow_all",

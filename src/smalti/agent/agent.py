@@ -13,11 +13,13 @@ from smalti.agent.context import ContextBudget
 from smalti.agent.extension import Extension
 from smalti.agent.faults import WholeReplies
 from smalti.agent.guidance import Guidance
-from smalti.agent.journal import Journal, remove_lock
+from smalti.agent.journal import SUB_RUN_MARK, Journal, remove_lock
 from smalti.agent.loop import Listener, Run
+from smalti.agent.memory_tools import memory_tools
 from smalti.agent.output import StructuredOutput
 from smalti.agent.progress import Progress
 from smalti.agent.recovery import Recovery, read_progress, run_to_resume, with_calls_closed
+from smalti.agent.remembering import Remembering
 from smalti.agent.repetition import Repetition
 from smalti.agent.result import RunResult
 from smalti.agent.routing import Router, open_model
@@ -26,6 +28,7 @@ from smalti.calling import STRATEGIES
 from smalti.calling.strategy import ROLE
 from smalti.concurrency import in_background
 from smalti.errors import UsageError
+from smalti.memory import Memory
 from smalti.messages import Calling, Message, SystemMessage, UserMessage, new_run_id
 from smalti.models import Model
 from smalti.tools import Tool, ToolCache, ToolSource, Workspace
@@ -53,6 +56,7 @@ class Agent:
         output_type: A type that pydantic can validate, or a JSON Schema. The result's `output` meets it.
         tool_timeout: How many seconds a call may take, unless its tool says otherwise.
         guidance: Whether to follow `AGENTS.md` and offer skills. By default, if `workspace` is given.
+        memory: A `Memory`, its folder, or `Remembering`. By default, nothing is kept from run to run.
         recipe: Kept in each journal, so that a front end can build this agent again.
     """
 
@@ -71,6 +75,7 @@ class Agent:
         output_type: Any = None,
         tool_timeout: float = TOOL_SECONDS,
         guidance: bool | None = None,
+        memory: str | os.PathLike[str] | Memory | Remembering | None = None,
         recipe: Mapping[str, Any] | None = None,
     ) -> None:
         if max_steps < 1:
@@ -90,6 +95,8 @@ class Agent:
         self.output_type = output_type
         self.tool_timeout = tool_timeout
         self.guidance = workspace is not None if guidance is None else guidance
+        memory = Memory(memory) if isinstance(memory, str | os.PathLike) else memory
+        self.memory = Remembering(memory) if isinstance(memory, Memory) else memory
         self.recipe = None if recipe is None else dict(recipe)
         self._output = None if output_type is None else StructuredOutput(output_type)
         self.model = model if isinstance(model, Model) else open_model(model)  # last: it may be a download
@@ -183,7 +190,14 @@ class Agent:
         journal.secrets = {*journal.secrets, *model.secrets}
         guidance = Guidance(self.workspace) if self.guidance else None
         own = [extension for extension in (guidance, self._output) if extension]
-        tools = {tool.name: tool for tool in (*(guidance.tools if guidance else ()), *self.tools)}
+        remembering = self.memory.within(self.workspace) if self.memory else None
+        # A sub-run's request is a model's words, which must not be remembered as the user's.
+        may_remember = remembering and remembering.tools and SUB_RUN_MARK not in journal.run_id
+        offered = [
+            *(guidance.tools if guidance else ()),
+            *(memory_tools(remembering) if remembering and may_remember else ()),
+        ]
+        tools = {tool.name: tool for tool in (*offered, *self.tools)}
         instructions = "\n\n".join(filter(None, [self.system_prompt or ROLE, *(e.instructions for e in own)]))
         calling = started.calling if started else self.calling or model.calling
         strategy = STRATEGIES[calling](tools, instructions)
@@ -197,6 +211,9 @@ class Agent:
             opening = events.RunResumed(resumed_at=now, model=model.name, live=model.live)
         else:
             system, request = SystemMessage(content=strategy.system_prompt), UserMessage(content=prompt)
+            earlier = with_calls_closed(history)
+            for extension in filter(None, [*self.extensions, remembering]):
+                earlier += await extension.before_request(prompt, earlier)
             opening = events.RunStarted(
                 run_id=journal.run_id,
                 started_at=now,
@@ -206,7 +223,7 @@ class Agent:
                 workspace=str(self.workspace.root),
                 tools=list(tools),
                 max_steps=self.max_steps,
-                messages=[system, *with_calls_closed(history), request],
+                messages=[system, *earlier, request],
                 route=route,
                 recipe=self.recipe,
             )

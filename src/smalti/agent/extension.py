@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from smalti.calling import Reply
-from smalti.messages import ToolCall, ToolMessage
+from smalti.messages import Message, ToolCall, ToolMessage
 from smalti.models.base import Completion, Request
 from smalti.tools import Facts
 
@@ -25,6 +25,10 @@ class Extension:
     def for_run(self, run: "Run") -> "Extension":
         """The extension that serves this run. One that keeps state, or needs the run, gives a new object."""
         return self
+
+    async def before_request(self, request: str, history: Sequence[Message]) -> Sequence[Message]:
+        """What joins the conversation just before a new request. It is asked once, before the run begins."""
+        return ()
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         """From the conversation to what the model meant, which may take several requests."""

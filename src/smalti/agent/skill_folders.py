@@ -1,21 +1,19 @@
 """Finds skills: folders with a `SKILL.md`, whose YAML front matter gives a name and a description."""
 
 import logging
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from smalti import settings
 from smalti.errors import ToolError
+from smalti.files.front_matter import LONGEST_FRONT_MATTER, read_fields, split_front_matter
 from smalti.files.text import open_text
 from smalti.tools import Workspace
 
 log = logging.getLogger(__name__)
 
 _IN_A_WORKSPACE = (".smalti/skills", ".agents/skills", ".claude/skills", "skills")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
-_LONGEST_FRONT_MATTER = 20_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Skill:
 
     def instructions(self) -> str:
         with open_text(self.file) as text:
-            return _FRONT_MATTER.sub("", text.read()).strip()
+            return split_front_matter(text.read())[1].strip()
 
 
 def find_skills(workspace: Workspace) -> dict[str, Skill]:
@@ -52,18 +50,8 @@ def _in(folder: Path) -> list[Path]:
 
 
 def _read_skill(file: Path) -> Skill:
-    import yaml
-
     with open_text(file) as text:
-        found = _FRONT_MATTER.match(text.read(_LONGEST_FRONT_MATTER))
-    # People write "description: Use when: ...", which YAML allows only in quotes.
-    front_matter = re.sub(
-        r"(?m)^description: +(?![\"'|>])(?=.*: )", "description: >-\n  ", found[1] if found else ""
-    )
-    try:
-        fields = yaml.load(front_matter, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"its front matter is not YAML ({' '.join(str(error).split())})") from None
+        fields = read_fields(split_front_matter(text.read(LONGEST_FRONT_MATTER))[0])
     if (
         not isinstance(fields, dict)
         or not isinstance(fields.get("description"), str)

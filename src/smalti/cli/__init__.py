@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from smalti.cli import approvals, chat, evaluate, models, plan, run, runs, stats, tool, undo
+from smalti.cli import (
+    approvals,
+    chat,
+    evaluate,
+    memory,
+    memory_versions,
+    models,
+    plan,
+    run,
+    runs,
+    stats,
+    tool,
+    undo,
+)
 from smalti.cli.failures import reporting_errors
 
 app = typer.Typer(
@@ -28,6 +41,8 @@ app.command("approvals")(approvals.approvals)
 app.command("trust")(approvals.trust)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(plan.app, name="plan")
+memory.app.add_typer(memory_versions.app)
+app.add_typer(memory.app, name="memory")
 app.add_typer(models.app, name="models")
 
 

@@ -13,9 +13,11 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, Validation
 from smalti import settings
 from smalti.agent import Agent, Expert, Router, allow_all
 from smalti.agent.agent import MAX_STEPS, TOOL_SECONDS
+from smalti.agent.remembering import RECALL_TOKENS, Remembering
 from smalti.agent.routing import open_model
 from smalti.agent.tracing import Tracing
 from smalti.cli.asking import ask_user
+from smalti.cli.memory import open_memory
 from smalti.cli.recipe import Recipe
 from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
 from smalti.errors import UsageError
@@ -24,7 +26,7 @@ from smalti.models import Model, choose_model
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
 from smalti.planning import Plan, planning_agent
-from smalti.skills import task, task_tool, toolset
+from smalti.skills import WITH_MEMORY_TOOLS, task, task_tool, toolset
 from smalti.tools import ToolCache, Workspace
 
 
@@ -69,6 +71,7 @@ def agent_from(recipe: Recipe) -> Iterator[Agent]:
             output_type=recipe.schema,
             tool_timeout=cast(int, recipe.tool_timeout),
             guidance=recipe.guidance,
+            memory=_remembering(recipe),
             recipe=asdict(recipe),
         )
         yield (
@@ -76,6 +79,17 @@ def agent_from(recipe: Recipe) -> Iterator[Agent]:
             if recipe.plan
             else agent
         )
+
+
+def _remembering(recipe: Recipe) -> Remembering | None:
+    if not recipe.memory:
+        return None
+    return Remembering(
+        open_memory(recipe.memory_folder),
+        tokens=settings.whole_number("RECALL_TOKENS", RECALL_TOKENS),
+        tools=any(name.strip() in WITH_MEMORY_TOOLS for name in (recipe.toolset or "").split(",")),
+        review=settings.is_on("REVIEW_MEMORY"),
+    )
 
 
 def following(agent: Agent, plan: Plan | None) -> Agent:

@@ -15,6 +15,7 @@ app = typer.Typer(help="Get models, and manage the engines that run them.", no_a
 def list_models() -> None:
     """Show the catalogue, best first."""
     from smalti.cli.terminal import print_table
+    from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
     from smalti.models.choosing import remembered_refusals
 
@@ -29,21 +30,39 @@ def list_models() -> None:
         )
         for name, e in CATALOGUE.items()
     ]
-    print_table(["Name", "Source", "Download", "State", "Note"], rows)
+    embedders = [
+        (
+            name,
+            source.repository,
+            "0.1 GB",
+            "ready" if FastEmbedder(name).weights_on_disk() else "not here",
+            "an embedder",
+        )
+        for name, source in EMBEDDERS.items()
+    ]
+    print_table(["Name", "Source", "Download", "State", "Note"], rows, embedders)
 
 
 @app.command()
 def pull(
     name: Annotated[str | None, typer.Argument(help="By default, the best that can be had.")] = None,
 ) -> None:
-    """Download a model, and ask the hub again for any that it refused."""
+    """Download a model or an embedder, and ask the hub again for any that it refused."""
     from smalti.cli.terminal import note
+    from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
     from smalti.models.choosing import default_model, forget_refusals
     from smalti.models.downloading import download
 
+    if name and "/" in name:
+        embedder = FastEmbedder(name)
+        print(embedder.weights[0])
+        embedder.embed(["Loading it now shows any fault."])
+        return
     if name and name not in CATALOGUE:
-        raise UsageError(f"The catalogue has no model {name!r}. Its models are: {', '.join(CATALOGUE)}.")
+        raise UsageError(
+            f"The catalogue has no model {name!r}. Its models are: {', '.join([*CATALOGUE, *EMBEDDERS])}."
+        )
     if not name:
         forget_refusals()
         model = default_model()

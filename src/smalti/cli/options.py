@@ -31,7 +31,7 @@ Toolset = Annotated[
     typer.Option(
         "--toolset",
         metavar="NAME",
-        help="default, long, read_only, workspace, web, basic_tools, extended_tools or none. "
+        help="default, long, read_only, workspace, web, basic_tools, extended_tools, memory or none. "
         "Join sets and tools with commas.",
     ),
 ]
@@ -50,6 +50,10 @@ McpFiles = Annotated[
 MaxSteps = Annotated[
     int | None,
     typer.Option("--max-steps", min=1, metavar="N", help="The most replies in one run. By default, 20."),
+]
+MemoryFolder = Annotated[
+    Path | None,
+    typer.Option("--memory", metavar="FOLDER", help="A folder of notes, in place of the usual one."),
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve every call without asking.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -2,6 +2,7 @@
 
 from smalti import events
 from smalti.agent.journal import SUB_RUN_MARK
+from smalti.agent.remembering import recalled_lines
 from smalti.cli.terminal import Colour, one_line
 from smalti.messages import ToolMessage, Usage
 
@@ -19,8 +20,10 @@ def describe_usage(usage: Usage) -> str:
 
 def progress_line(event: events.Event) -> tuple[str, Colour] | None:
     match event:
-        case events.RunStarted(route=str(label)):
-            return f"{label}: {event.model} answers", "dim"
+        case events.RunStarted():
+            lines = [f"{event.route}: {event.model} answers"] if event.route else []
+            lines += [one_line(f"Recalled: {line}", _WIDTH) for line in recalled_lines(event.messages)]
+            return ("\n".join(lines), "dim") if lines else None
         case events.RunResumed():
             return f"Resumed at {event.resumed_at.astimezone():%Y-%m-%d %H:%M} with {event.model}", "dim"
         case events.ReplyDiscarded():

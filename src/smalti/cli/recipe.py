@@ -31,6 +31,9 @@ class Recipe:
     plan: dict[str, Any] | bool = False
     """A saved plan, or whether to write one."""
     guidance: bool = True
+    memory: bool = False
+    """Off, for the journals that were written before there was a memory."""
+    memory_folder: str | None = None
     cache: bool = True
     yes: bool = False
     folder: str = "."
@@ -64,9 +67,8 @@ def _from_flags(
         str | None, typer.Option(metavar="FILE", help="A JSON Schema for the answer, as a file or as text.")
     ] = None,
     no_guidance: Annotated[bool, typer.Option("--no-guidance", help="Ignore AGENTS.md and skills.")] = False,
-    no_memory: Annotated[
-        bool, typer.Option("--no-memory", help="Use no notes from other runs. None are kept yet.")
-    ] = False,
+    no_memory: Annotated[bool, typer.Option("--no-memory", help="Neither recall nor keep anything.")] = False,
+    memory: options.MemoryFolder = None,
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Neither use nor keep tools' outputs.")
     ] = False,
@@ -85,6 +87,8 @@ def _from_flags(
         system=system,
         schema=None if schema is None else _read_schema(schema),
         guidance=not no_guidance,
+        memory=not no_memory,
+        memory_folder=str(memory.expanduser().absolute()) if memory else None,
         cache=not no_cache,
         yes=yes,
         folder=str(Path.cwd()),

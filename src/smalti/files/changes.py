@@ -5,7 +5,6 @@ A run's folder holds `changes.jsonl`, and a copy of each file as it was, named b
 
 import hashlib
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from typing import Literal
 from smalti import settings
 from smalti.errors import InvalidArgument, StorageError
 from smalti.files.limits import MIB
+from smalti.files.replacing import replacing
 from smalti.messages import Record, to_json
 
 FORMAT = "smalti-changes"
@@ -142,17 +142,3 @@ def remove(path: Path) -> None:
         path.rmdir()
     else:
         path.unlink()
-
-
-@contextmanager
-def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
-    """A draft to fill, which then takes the file's place in one step, so a failure loses nothing."""
-    draft = path.with_name(f".smalti-{secrets.token_hex(6)}")
-    try:
-        draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
-        yield draft
-        if mode is not None:
-            draft.chmod(mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smalti.errors import SmaltiError, StorageError, ToolError
-from smalti.files.changes import LOG_NAME, VERSION, Change, Entry, Lasting, changes_folder, remove, replacing
+from smalti.files.changes import LOG_NAME, VERSION, Change, Entry, Lasting, changes_folder, remove
+from smalti.files.replacing import replacing
 
 _DONE = "undone"
 

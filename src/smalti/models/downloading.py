@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,7 +33,8 @@ def download(entry: Entry) -> Path:
             staging = models_folder() / f"{entry.name}.download"
             _check_space(entry, staging)
             for filename in _SAFETENSORS_FILES if entry.convert_to else (entry.filename,):
-                _fetch(entry, filename, staging)
+                if reason := _fetch(entry.repository, filename, staging):
+                    raise ModelUnavailable(entry, reason)
             if entry.convert_to:
                 from smalti.models.converting import convert
 
@@ -42,6 +43,27 @@ def download(entry: Entry) -> Path:
                 (staging / entry.filename).replace(entry.path)
             shutil.rmtree(staging)
     return entry.path
+
+
+def download_files(
+    name: str,
+    repository: str,
+    files: Sequence[str],
+    optional: Sequence[str],
+    folder: Path,
+    endpoint: str | None,
+) -> None:
+    """The folder appears only once it is whole."""
+    with _making(folder) as missing:
+        if missing:
+            staging = folder.with_name(f"{folder.name}.download")
+            for filename in (*files, *optional):
+                if (reason := _fetch(repository, filename, staging, endpoint)) and filename in files:
+                    raise ModelError(
+                        f"Cannot get {filename} of {name}: {reason}. "
+                        "Set HF_ENDPOINT to a mirror, or name a folder."
+                    )
+            staging.replace(folder)
 
 
 def converted_folder(folder: Path) -> Path:
@@ -82,14 +104,16 @@ def _check_space(entry: Entry, staging: Path) -> None:
         raise ModelUnavailable(entry, f"{reason} (SMALTI_HOME moves that folder)")
 
 
-def _fetch(entry: Entry, filename: str, folder: Path) -> None:
+def _fetch(repository: str, filename: str, folder: Path, endpoint: str | None = None) -> str | None:
+    """Why it failed, if it did."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
     try:
-        hf_hub_download(entry.repository, filename, local_dir=folder)
+        hf_hub_download(repository, filename, local_dir=folder, endpoint=endpoint)
     except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it uses
-        raise ModelUnavailable(entry, _reason(error)) from error
+        return _reason(error)
+    return None
 
 
 def _reason(error: BaseException) -> str:

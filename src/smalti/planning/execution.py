@@ -35,7 +35,10 @@ def planning_agent(worker: Agent, plan: Plan | None = None, experts: Sequence[Ex
     for _, step in plan.walk() if plan else ():
         _check_names(step, worker, {expert.name: expert for expert in experts})
     return worker.replace(
-        tools=(), guidance=False, extensions=[_Planning(worker, plan, experts), *worker.extensions]
+        tools=(),
+        guidance=False,
+        memory=None,
+        extensions=[_Planning(worker, plan, experts), *worker.extensions],
     )
 
 
@@ -135,7 +138,9 @@ class _Execution(Extension):
         if step.tool:
             caller = OneCall(ToolCall(name=step.tool, args=args))
             # With a router, labelling a step that no model does would be wasted.
-            agent = agent.replace(model=self._run.model, max_steps=2, extensions=[caller, *agent.extensions])
+            agent = agent.replace(
+                model=self._run.model, max_steps=2, memory=None, extensions=[caller, *agent.extensions]
+            )
             return outcome_of(
                 task, await run_under(self._run, name, agent, task), agent.tools, is_one_call=True
             )

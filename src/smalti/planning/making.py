@@ -64,7 +64,13 @@ def planner_for(agent: Agent, experts: Sequence[Expert]) -> Agent:
     steps = {"type": "array", "items": item, "minItems": 1, "maxItems": MOST_WRITTEN_STEPS}
     schema = {"type": "object", "properties": {"steps": steps}, "required": ["steps"]}
     return agent.replace(
-        tools=(), system_prompt="\n".join(parts), output_type=schema, max_steps=3, guidance=False, recipe=None
+        tools=(),
+        system_prompt="\n".join(parts),
+        output_type=schema,
+        max_steps=3,
+        guidance=False,
+        memory=None,
+        recipe=None,
     )
 
 

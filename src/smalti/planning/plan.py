@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from smalti.errors import SmaltiError, ToolError
-from smalti.files.changes import replacing
+from smalti.files.replacing import replacing
 from smalti.files.text import open_text
 from smalti.messages import to_json
 

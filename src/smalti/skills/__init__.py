@@ -62,8 +62,11 @@ TOOLSETS: dict[str, tuple[Skill, ...]] = {
         python_unit_test_sandbox,
         web_search,
     ),
+    "memory": (),
     "none": (),
 }
+WITH_MEMORY_TOOLS = ("default", "long", "memory")
+"""With these, a command also offers its memory's tools."""
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
 
 

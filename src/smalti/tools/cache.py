@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from smalti import settings
-from smalti.files.changes import replacing
+from smalti.files.replacing import replacing
 from smalti.files.state import file_state
 from smalti.files.workspace import Workspace
 from smalti.messages import to_json

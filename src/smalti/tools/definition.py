@@ -42,6 +42,8 @@ class Example:
     steps: Sequence[Sequence[ExampleCall]]
     answer: str | None = None
     """Without one the example ends at its last call, in half the tokens."""
+    is_aside: bool = False
+    """Whether it shows too little to stand in for the general examples."""
 
 
 @dataclass(frozen=True)

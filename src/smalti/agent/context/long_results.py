@@ -12,7 +12,7 @@ from smalti import settings
 from smalti.agent.context.excerpts import excerpt, matching_passages
 from smalti.agent.loop import current_call
 from smalti.errors import InvalidArgument, StorageError
-from smalti.files.changes import replacing
+from smalti.files.replacing import replacing
 from smalti.language import terms
 from smalti.messages import ToolMessage, to_json
 from smalti.redaction import redacted

@@ -35,7 +35,9 @@ def examples_for(tools: Mapping[str, Tool]) -> list[Example]:
         for tool in tools.values()
         for example in tool.options.examples
         if all(call.name in tools for step in example.steps for call in step)
-    ] or list(_OF_ANY_TOOLS)
+    ]
+    if all(example.is_aside for example in examples):
+        examples += _OF_ANY_TOOLS
     # The last examples weigh most, and the very last must use a tool.
     examples.insert(max(len(examples) - 2, 0), _WITHOUT_TOOLS)
     return examples

@@ -35,9 +35,14 @@ class Review:
         ]
         # Waiting is pointless if nothing else could be done meanwhile.
         ready = [
-            name for name in facts.tools if name not in waiting or not (self._owed or facts.files_to_make)
+            name
+            for name, tool in facts.tools.items()
+            if (name not in waiting or not (self._owed or facts.files_to_make))
+            and all(kind.fits(facts) for kind in tool.groundings.values())
         ]
         tools = self._owed if held_to_owed else {name: {} for name in ready}
+        if not self._owed and any(kind.settles(facts) for kind in facts.groundings_used):
+            tools = {}
         self._opening = self.allowed = Allowed(tools, answer=not self._owed)
         self._answer_checks = [
             (tool, grounding)
@@ -45,7 +50,14 @@ class Review:
             if grounding.checks_answers(facts)
         ]
         self._unsaved = facts.unsaved_files if facts.calls else []
-        self.held_characters = LONGEST_DOUBTED_ANSWER if self._answer_checks or self._unsaved else 0
+        self._reminders = {
+            name: hint
+            for name in tools
+            for kind in facts.tools[name].groundings.values()
+            if (hint := kind.reminder(facts))
+        }
+        may_object = self._answer_checks or self._unsaved or self._reminders
+        self.held_characters = LONGEST_DOUBTED_ANSWER if may_object else 0
         """How much of an answer to keep back, since it may yet be discarded."""
 
     def object_to(self, message: AssistantMessage) -> str | None:
@@ -109,6 +121,8 @@ class Review:
                     if any(kind.can_make(path) for kind in self._facts.tools[name].groundings.values())
                 }
                 return f"{path} was not saved", Allowed(makers, most_calls=1, hint=_UNSAVED.format(path))
+            for name, hint in self._reminders.items():
+                return f"{name} may be called for", Allowed({name: {}}, most_calls=1, hint=hint)
         return None
 
     def _without(self, name: str) -> Allowed:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from smalti.agent import Agent, RunResult
 from smalti.agent.recovery import cut_off_calls, readable_runs
+from smalti.agent.saving import save_run
 from smalti.calling.strategy import ROLE
 from smalti.cli.asking import read_answer
 from smalti.cli.building import agent_from, configured_experts, following, model_from
@@ -19,6 +20,7 @@ from smalti.cli.undo import describe_undoing
 from smalti.errors import SmaltiError
 from smalti.files.changes import changes_folder
 from smalti.files.undo import undo
+from smalti.memory import scope_of
 from smalti.messages import AssistantMessage, Message, Usage, UserMessage, request_index
 from smalti.planning import Plan, make_plan
 
@@ -44,7 +46,7 @@ def _continued(recipe: Recipe) -> tuple[Recipe, RunResult | None]:
             saved = Recipe.saved(started.recipe).with_model(recipe.model, recipe.base_url)
             kept = {
                 name: getattr(recipe, name) or getattr(saved, name)
-                for name in ("toolset", "functions", "mcp", "system")
+                for name in ("toolset", "functions", "mcp", "system", "memory_folder")
             }
             return replace(recipe, model=saved.model, base_url=saved.base_url, **kept), progress.result
     note("There is no earlier conversation in this workspace, so this one is new.")
@@ -55,6 +57,9 @@ class _Chat:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._history: list[Message] = []
+        self._said: list[Message] = []
+        """The whole conversation, of which the history may hold only a summary."""
+        self._latest = RunResult()
         self._run_ids: list[str] = []
         self._last = self._total = Usage()
         self._last_plan: Plan | None = None
@@ -67,6 +72,7 @@ class _Chat:
             self.tokens,
             self.plan,
             self.undo,
+            self.save,
             self.exit,
         )
         self._commands = {f"/{command.__name__}": command for command in commands}
@@ -87,7 +93,8 @@ class _Chat:
     def keep(self, result: RunResult) -> None:
         """A turn that gave no answer is forgotten, unless it called a tool."""
         if result.status == "success":
-            self._history = result.context
+            self._history, self._latest = result.context, result
+            self._said += result.messages[request_index(result.messages) if self._said else 0 :]
         elif result.tool_calls or result.sub_runs:
             self._history = [
                 *result.context,
@@ -109,7 +116,7 @@ class _Chat:
 
     def clear(self, argument: str) -> None:
         """Start a new conversation."""
-        self._history = []
+        self._history, self._said = [], []
         note("The conversation is cleared.")
 
     def model(self, argument: str) -> None:
@@ -165,6 +172,16 @@ class _Chat:
             self._history.append(
                 UserMessage(content=f"[The user undid the changes to {', '.join(paths[:20])}.]", note=True)
             )
+
+    def save(self, argument: str) -> None:
+        """Keep this conversation in memory, under a name if you give one."""
+        if not self._agent.memory or not self._said:
+            raise SmaltiError("There is nothing to save yet." if self._agent.memory else "Memory is off.")
+        run = replace(self._latest, messages=self._said)
+        saved = save_run(
+            self._agent.memory.memory, run, scope_of(self._agent.workspace.root), name=argument or None
+        )
+        note(f"Saved as {saved.id}.")
 
     def exit(self, argument: str) -> None:
         """Leave. `smalti chat -c` goes on from here."""

@@ -40,6 +40,18 @@ class Grounding:
         """Whether no value can be written well yet. Its tool is then not offered until a later step."""
         return False
 
+    def fits(self, facts: Facts) -> bool:
+        """Whether any value could be of use now. If not, `guided` leaves the tool out of this step."""
+        return True
+
+    def settles(self, facts: Facts) -> bool:
+        """Whether its tool has done all that the request asks, so that only the answer is left."""
+        return False
+
+    def reminder(self, facts: Facts) -> str | None:
+        """What the model is told, once, if it answers without its tool. The choice stays the model's."""
+        return None
+
     def is_guess(self, value: str, facts: Facts) -> bool:
         """Whether the value holds something that is not known yet, so its call should wait for the others."""
         return False

@@ -1,0 +1,171 @@
+"""`remember`, `recall` and `forget`. Only what the user said is remembered unasked: a file may lie."""
+
+from typing import Annotated, Any
+
+from smalti.agent.remembering import Remembering, block_of, recalled_lines
+from smalti.errors import InvalidArgument
+from smalti.language import language_of
+from smalti.memory import SHARED, Hit, cues
+from smalti.memory.relevance import bears_on
+from smalti.memory.statements import substance_of
+from smalti.memory.updates import statements_in
+from smalti.memory.words import content_words, weight_of
+from smalti.messages import request_index
+from smalti.tools import Doubt, Example, ExampleCall, Facts, Grounding, Tool, tool
+from smalti.tools.grounding.base import Arguments
+
+_SHARE_IN_OWN_WORDS = 0.75
+_MOST_WORDS_LEFT = 2
+"""Of a request, once its fact is taken out. More may be a second task."""
+_WORDING = {
+    "en": {
+        "reminder": "(If that tells you a fact, keep it: call remember.)",
+        "kept": "Remembered.",
+        "replaced": 'Remembered. "{}" is now outdated, and gone.',
+        "conflict": 'An older note may conflict with it: "{}"',
+        "proposed": "It will be remembered once it is accepted, with `smalti memory review`.",
+    },
+    "zh": {
+        "reminder": "（如果这句话告诉了你一个事实，就调用 remember 记下来。）",
+        "kept": "已记住。",
+        "replaced": "已记住。“{}”已过时，不再保留。",
+        "conflict": "它可能与一条旧笔记冲突：“{}”",
+        "proposed": "用 `smalti memory review` 确认后才会记住。",
+    },
+}
+_RECALLING = Example(
+    block_of(["[2021-04-09] The boiler is checked in October."], "en") + "\n\nWhen is the heating man due?",
+    [],
+    "In October.",
+    is_aside=True,
+)
+_REMEMBERING = Example(
+    "By the way, our van is parked in bay 7 now.",
+    [[ExampleCall("remember", {"fact": "Our van is parked in bay 7 now."})]],
+    is_aside=True,
+)
+
+
+def memory_tools(remembering: Remembering) -> list[Tool]:
+    memory, scope = remembering.memory, remembering.scope or SHARED
+
+    @tool(resumable=True, examples=[_REMEMBERING, _RECALLING], view=_view_update)
+    def remember(fact: Annotated[str, _Told()], facts: Facts) -> dict[str, Any]:
+        """Keep a fact that the user tells or corrects."""
+        if remembering.review or not _is_the_users(fact, facts):
+            return {"action": "proposed", "proposal": memory.propose(fact, scope).id}
+        update = memory.remember(fact, scope, said=facts.request)
+        conflicts = [conflict.outdated for conflict in update.conflicts]
+        return {
+            "action": update.action,
+            "id": update.note.id,
+            "replaced": update.replaced,
+            "conflicts": conflicts,
+        }
+
+    @tool(
+        read_only=True, view=lambda output, request: "\n".join(output["passages"]) or "No note tells of that."
+    )
+    def recall(query: Annotated[str, _Sought(remembering)]) -> dict[str, Any]:
+        """Look up facts kept earlier."""
+        return {"passages": remembering.lines_for(remembering.search(query))}
+
+    def preview(fact: str) -> str:
+        hit, sentence = _to_forget(remembering, fact)
+        return f"Forget this, from the note {hit.id}:\n{sentence or hit.title}"
+
+    @tool(approval=preview, view=lambda output, request: "Forgotten.")
+    def forget(fact: Annotated[str, _Unwanted(remembering)]) -> dict[str, Any]:
+        """Drop a kept fact, if told to."""
+        hit, sentence = _to_forget(remembering, fact)
+        memory.forget(hit.id, sentence=sentence)
+        return {"id": hit.id}
+
+    return [Tool(remember), Tool(recall), Tool(forget)]
+
+
+class _Told(Grounding):
+    def fits(self, facts: Facts) -> bool:
+        return bool(_told_in(facts.request)) and not _has_called(facts, "remember", "forget")
+
+    def settles(self, facts: Facts) -> bool:
+        kept = " ".join(str(call.args.get("fact")) for call in facts.calls if call.name == "remember")
+        left = {*substance_of(facts.request)} - {*substance_of(kept)}
+        return bool(kept) and weight_of(left) <= _MOST_WORDS_LEFT and _only_tells(facts)
+
+    def reminder(self, facts: Facts) -> str | None:
+        is_telling = any(cues.KEEP.search(s) or cues.OF_ONESELF.match(s) for s in _told_in(facts.request))
+        is_due = is_telling and _only_tells(facts) and not facts.calls
+        return _WORDING[language_of(facts.request)]["reminder"] if is_due else None
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        if facts.calls or _is_the_users(value or "", facts):
+            return None  # one that comes from a result waits for review
+        told = _told_in(facts.request)
+        return Doubt("the user did not say that", list(dict.fromkeys([" ".join(told), *told])))
+
+
+class _Noted(Grounding):
+    def __init__(self, remembering: Remembering) -> None:
+        self._remembering = remembering
+
+    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+        return None if self._remembering.search(value or "") else Doubt("no note tells of that")
+
+
+class _Sought(_Noted):
+    def fits(self, facts: Facts) -> bool:
+        is_recalled = recalled_lines(facts.messages[: request_index(facts.messages) + 1])
+        has_notes = self._remembering.memory.folder.exists()
+        return has_notes and not is_recalled and not _has_called(facts, "remember", "forget")
+
+
+class _Unwanted(_Noted):
+    def fits(self, facts: Facts) -> bool:
+        return bool(cues.DROP.search(facts.request))
+
+
+def _has_called(facts: Facts, *names: str) -> bool:
+    return any(call.name in names for call in facts.calls)
+
+
+def _only_tells(facts: Facts) -> bool:
+    asks = _told_in(facts.request) != statements_in(facts.request)
+    return not (asks or facts.unread_files or facts.unsaved_files)
+
+
+def _told_in(request: str) -> list[str]:
+    """A question tells nothing, unless it asks for something to be kept."""
+    return [s for s in statements_in(request) if not s.endswith(("?", "？")) or cues.KEEP.search(s)]
+
+
+def _is_the_users(fact: str, facts: Facts) -> bool:
+    words, said = content_words(fact), {*content_words(facts.user_text[-20_000:]), "user", "用", "户"}
+    unsaid = [word for word in words if word not in said]
+    found_elsewhere = {*unsaid} & {*content_words(facts.results_text[-20_000:])}
+    return (
+        bool(words)
+        and weight_of(unsaid) <= weight_of(words) * (1 - _SHARE_IN_OWN_WORDS)
+        and not any(map(str.isdigit, unsaid))
+        and not (found_elsewhere and facts.calls)
+    )
+
+
+def _to_forget(remembering: Remembering, fact: str) -> tuple[Hit, str | None]:
+    """One sentence, or the whole of a conversation, whose text repeats itself."""
+    for hit in remembering.relevant(fact):
+        if hit.note.kind == "conversation":
+            return hit, None
+        sought = {*content_words(fact)}
+        sentences = [sentence for sentence in statements_in(hit.passage) if bears_on(sentence, fact)]
+        if sentences:
+            return hit, max(sentences, key=lambda sentence: len(sought & {*content_words(sentence)}))
+    raise InvalidArgument("No note tells of that, so there is nothing to forget.")
+
+
+def _view_update(output: dict[str, Any], request: str) -> str:
+    wording = _WORDING[language_of(request)]
+    if output["action"] == "proposed":
+        return wording["proposed"]
+    lines = [wording["replaced"].format(output["replaced"]) if output["replaced"] else wording["kept"]]
+    return "\n".join([*lines, *map(wording["conflict"].format, output["conflicts"])])

@@ -1,0 +1,71 @@
+"""Every version of a note: one JSONL file for each id, which is only appended to."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from smalti.errors import StorageError
+from smalti.memory.layout import digest_of, inside
+from smalti.memory.note import Note, now
+
+FORMAT = "smalti-note-history"
+VERSION = 1
+BY_HAND = "changed by hand"
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    """From 1."""
+    at: datetime
+    change: str
+    note: Note | None
+    """None where the note was removed."""
+
+
+class History:
+    def __init__(self, root: Path, note_id: str) -> None:
+        self._file = inside(root, f".history/{digest_of(note_id)}.jsonl")
+
+    def versions(self) -> list[Version]:
+        versions: list[Version] = []
+        for line in self._file.read_bytes().splitlines() if self._file.exists() else ():
+            try:
+                record = json.loads(line)
+                if record.get("format") == FORMAT and record["version"] > VERSION:
+                    raise StorageError(f"{self._file} was written by a newer Smalti. Upgrade to use it.")
+                at, note = datetime.fromisoformat(record["at"]), record["note"] and _note_in(record["note"])
+                versions.append(Version(len(versions) + 1, at, record["change"], note))
+            except (ValueError, KeyError, TypeError, AttributeError):
+                continue  # the header, or a line that a crash tore
+        return versions
+
+    def catch_up(self, found: Note | None) -> None:
+        """Records what is on disk now, if that is not the latest version."""
+        versions = self.versions()
+        latest = versions[-1].note if versions else None
+        if (found and (found.text, found.scope)) != (latest and (latest.text, latest.scope)):
+            self.record(found, (BY_HAND if versions else "written by hand") if found else "removed by hand")
+
+    def record(self, note: Note | None, change: str) -> None:
+        self._file.parent.mkdir(exist_ok=True)
+        record = {"at": now(), "change": change, "note": note and asdict(note)}
+        with self._file.open("ab") as file:
+            header = "" if file.tell() else json.dumps({"format": FORMAT, "version": VERSION})
+            # The line break comes first, so that a torn line cannot spoil the next.
+            file.write(
+                f"{header}\n{json.dumps(record, ensure_ascii=False, default=datetime.isoformat)}".encode()
+            )
+            file.flush()
+            os.fsync(file.fileno())
+
+    def erase(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+
+def _note_in(fields: dict[str, Any]) -> Note:
+    fields.update((name, datetime.fromisoformat(fields[name])) for name in ("created", "updated"))
+    return Note(**fields)

@@ -1,0 +1,98 @@
+"""Works a new fact into the notes. An old one goes only if plainly outdated; else the user decides."""
+
+import re
+import secrets
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from smalti.memory.note import SHARED, Note, now
+from smalti.memory.passages import sentences_of
+from smalti.memory.proposals import Proposal, Proposals
+from smalti.memory.search import search
+from smalti.memory.statements import Relation, query_for, relation
+from smalti.memory.store import OpenStore
+
+_NOTES_COMPARED = 10
+_MOST_CONFLICTS = 3
+
+
+@dataclass(frozen=True)
+class Update:
+    action: Literal["added", "merged", "replaced", "known"]
+    note: Note
+    replaced: str | None = None
+    """The sentence that gave way."""
+    conflicts: list[Proposal] = field(default_factory=list)
+    """Sentences that were kept, though the new fact may have outdated them."""
+
+
+class _Related(NamedTuple):
+    note: Note
+    sentence: str
+    relation: Relation
+
+
+def remember(store: OpenStore, fact: str, scope: str, said: str) -> Update:
+    related = _related(store, fact, scope, said)
+    # A shared note is changed from no workspace, and a document's sentence may depend on its heading.
+    own = [found for found in related if found.note.scope == scope and not found.note.is_document]
+    outdated = [found for found in own if found.relation == "replaces"]
+    doubted = [found for found in related if found.relation in ("replaces", "may_conflict")]
+    if known := next((found for found in related if found.relation == "same"), None):
+        update = Update("known", known.note)
+    elif len(outdated) == 1:
+        note, sentence, _ = outdated[0]
+        doubted.remove(outdated[0])
+        changed = replace(note, text=_with_sentence(note.text, sentence, fact), updated=now())
+        update = Update("replaced", store.write(changed, "corrected"), sentence)
+    elif own and not doubted:
+        note = own[0].note
+        bullet = "- " if note.text.lstrip().startswith("- ") else ""
+        changed = replace(note, text=f"{note.text.rstrip()}\n{bullet}{fact}\n", updated=now())
+        update = Update("merged", store.write(changed, "merged"))
+    else:
+        update = Update(
+            "added", store.write(Note(new_id(), f"{fact}\n", scope, "global", now(), now()), "remembered")
+        )
+    conflicts = [Proposal(fact, scope, found.note.id, found.sentence) for found in doubted[:_MOST_CONFLICTS]]
+    return update if known else replace(update, conflicts=list(map(Proposals(store.root).add, conflicts)))
+
+
+def strike(store: OpenStore, note: Note, sentence: str) -> None:
+    """A note with nothing left goes too."""
+    text = _with_sentence(note.text, sentence, "")
+    if text.strip():
+        store.write(replace(note, text=text), "a sentence was struck")
+    else:
+        store.remove(note)
+
+
+def new_id() -> str:
+    return f"{now():%Y%m%d}-{secrets.token_hex(4)}"
+
+
+def _related(store: OpenStore, fact: str, scope: str, said: str) -> list[_Related]:
+    hits = search(store, store.index.shelves({scope, SHARED}, "global"), query_for(fact), _NOTES_COMPARED)
+    return [
+        _Related(hit.note, sentence, found)
+        for hit in hits
+        for sentence in statements_in(hit.passage if hit.note.is_document else hit.text)
+        if (found := relation(sentence, fact, said)) != "unrelated"
+    ]
+
+
+def statements_in(text: str) -> list[str]:
+    sentences = (re.sub(r"^[-*+] +", "", found[0].strip()) for found in sentences_of(text))
+    return list(dict.fromkeys(sentence for sentence in sentences if not sentence.startswith("#")))
+
+
+def _with_sentence(text: str, old: str, new: str) -> str:
+    """Only a whole sentence counts, not the same words inside a longer one."""
+    for found in sentences_of(text):
+        if statements_in(found[0]) == [old]:
+            start = found.start() + (found[0].index(old) if new else 0)
+            before, after = text[:start], text[found.start() + len(found[0].rstrip()) :]
+            if not new and before[-1:] in ("", "\n"):
+                after = re.sub(r"\A[ \t]*(?:\r?\n)?", "", after)
+            return before + new + after
+    return text
