@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.downloading import download
 from smalti.models.engine import running_engines
@@ -30,6 +31,12 @@ def home(tmp_path_factory, monkeypatch):
 def tiny():
     """Fetched before `home` takes effect, so it is kept with the user's models for the next time."""
     return download(CATALOGUE["tiny"])
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """An embedder's folder, kept likewise."""
+    return FastEmbedder("Xenova/all-MiniLM-L6-v2").weights[0]
 
 
 @pytest.fixture

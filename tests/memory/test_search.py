@@ -108,12 +108,6 @@ def test_only_changed_passages_are_embedded_again_unless_the_model_changes(folde
     assert memory.search("puppy tax", mode="vector")[0].id == "diary" and len(embedder.seen) == 4
 
 
-@pytest.fixture(scope="session")
-def minilm():
-    """Fetched before `home` takes effect, so it is kept with the user's models."""
-    return FastEmbedder("Xenova/all-MiniLM-L6-v2").weights[0]
-
-
 def test_a_real_embedder_finds_by_meaning_and_leaves_alone_what_it_cannot_read(filled, folder, minilm):
     filled.add("My physician is Dr Okafor.", "doctor")
     hybrid = Memory(folder, minilm)

@@ -27,6 +27,11 @@ CASES = {
         ("My gym locker is number 218.", "Update: my gym locker is number 305 now."),
         ("Our monthly rent is 950 euros.", "Our rent went up to 1020 euros."),
         ("I drive a Skoda.", "I sold the Skoda, I drive a Volvo now."),
+        ("The freezer is set to 18 degrees.", "Actually, the freezer is set to -18 degrees."),
+        ("The price is $50.", "Actually, the price is €50."),
+        ("I use C++.", "Actually, I use C#."),
+        ("My blood type is B.", "Actually, my blood type is A."),
+        ("The wifi password is Hunter2.", "Actually, the wifi password is hunter2."),
         ("I eat meat.", "I no longer eat meat."),
         ("The price is 3.5 euros.", "The price is now 5.3 euros."),
         ("The meeting is on Monday.", "The meeting is now on Tuesday."),
@@ -45,6 +50,8 @@ CASES = {
         ("我每个月的预算是 3500 元。", "我每个月的预算调到 4200 元了。"),
     ],
     "may_conflict": [
+        ("The alarm is on.", "The alarm is off now."),
+        ("Dr. Lee is my dentist.", "Actually, Dr. Kim is my dentist."),
         ("I live in York.", "I live in Leeds."),
         ("My favourite colour is teal.", "My favourite colour is orange."),
         ("我的猫叫豆豆。", "我的猫叫球球。"),
@@ -73,6 +80,12 @@ BOTH_TRUE = [
     ("My sister earns 40000.", "My sister now runs 5 km."),
     ("I am allergic to nuts.", "I am allergic to shellfish."),
     ("My sister's dog is Rex.", "My dog is now Max."),
+    ("Revenue was 5 million in 2023.", "Revenue was 7 million in 2024."),
+    ("Anna is fluent in French.", "Anna is fluent in German."),
+    ("The office is open on Monday.", "The office is open on Friday."),
+    ("I am allergic to peanuts.", "I am now allergic to shellfish."),
+    ("我对花生过敏。", "我现在对海鲜过敏。"),
+    ("The staging server password is abc.", "The server password is now xyz."),
     ("My friend is Ann.", "My friend is Bob."),
     ("I visited York.", "I visited Leeds."),
     ("Room 12 costs 40.", "Room 14 costs 55."),
@@ -103,6 +116,10 @@ def test_what_may_still_be_true_is_never_replaced(old, new):
 
 def test_the_users_wording_shows_a_correction_that_the_fact_does_not():
     assert relation("I live in York.", "I live in Leeds.", "I was wrong, I live in Leeds") == "replaces"
+    assert (
+        relation("Tom is a nurse.", "Tom is a father.", "Update the README, and note Tom is a father.")
+        != "replaces"
+    )
 
 
 @pytest.mark.parametrize(

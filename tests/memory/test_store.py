@@ -137,7 +137,7 @@ def test_an_edit_keeps_the_users_own_front_matter_and_adds_none_to_a_plain_file(
     [
         random.Random(0).randbytes(500),
         b"---\nid: oven\nscope: [x\n---\ngas",
-        b"---\nscope: x\ngas",
+        b"---\ntitle: t\nscope: x\n--\ngas",
         b"---\nid: [1]\n---\n",
     ],
 )
@@ -297,3 +297,24 @@ def test_writers_killed_at_random_lose_no_acknowledged_note(memory, folder, by_h
     assert {*acknowledged} <= {version.note.text for version in memory.history("contested")}
     if has_course_index:
         assert {*acknowledged} <= json.loads((folder / "memory_index.json").read_bytes()).keys()
+
+
+def test_a_rollback_does_not_take_an_id_back_from_another_scope(memory):
+    memory.add("ours", "todo", "a")
+    memory.forget("todo")
+    memory.add("theirs", "todo", "b")
+    with pytest.raises(UsageError, match="taken"):
+        memory.rollback("todo")
+
+
+def test_files_of_one_name_in_two_folders_are_two_notes(memory, by_hand):
+    by_hand("work/todo.md", "a")
+    by_hand("home/todo.md", "b")
+    assert {note.id for note in memory.notes()} == {"work/todo", "home/todo"}
+
+
+def test_erasing_clears_the_course_index_of_a_note_that_was_removed_by_hand(memory, folder):
+    memory.keep_course_index()
+    (folder / memory.add("zyxquux", "n").path).unlink()
+    memory.forget("n", erase=True)
+    assert b"yxquux" not in everything_in(folder)

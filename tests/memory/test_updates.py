@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 
 from smalti.errors import NoteError
@@ -76,3 +78,44 @@ def test_a_proposed_fact_is_not_found_until_it_is_accepted(memory, found):
 def test_the_api_key_is_not_remembered(memory, monkeypatch):
     monkeypatch.setenv("SMALTI_API_KEY", "sk-Abc123456789")
     assert "sk-Abc" not in memory.remember("My key is sk-Abc123456789").note.text
+
+
+@pytest.mark.parametrize("colour", ["red", "blue"])
+def test_a_conflict_can_be_settled_in_words(memory, colour):
+    for fact in ("My car is red.", "My car is blue.", f"Actually, my car is {colour}."):
+        memory.remember(fact)
+    assert texts(memory) == [f"My car is {colour}.\n"] and memory.proposals() == []
+
+
+def test_a_conflict_lapses_when_the_new_fact_is_forgotten(memory):
+    memory.remember("My car is red.")
+    memory.forget(memory.remember("My car is blue.").note.id)
+    assert memory.proposals() == []
+
+
+def test_a_sentence_added_by_hand_is_corrected_and_dates_its_note(memory, folder):
+    memory.add("The hob is gas.\n", "kitchen", date=datetime(2020, 1, 1))
+    with (folder / "global/kitchen.md").open("a") as file:
+        file.write("The oven is serviced in March.\n")
+    assert memory.reindex() == 1 and memory.get("kitchen").updated.year > 2020
+    assert memory.remember("Actually, the oven is serviced in May.").action == "replaced"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "asked"),
+    [
+        ("I live in York.", "I moved to Leeds.", "Where do I live?"),
+        ("我住在杭州。", "我搬到成都了。", "我住哪？"),
+    ],
+)
+def test_a_move_is_found_by_asking_where_one_lives(memory, old, new, asked):
+    memory.remember(old)
+    memory.remember(new)
+    assert [hit.passage for hit in memory.search(asked)] == [new]
+
+
+@pytest.mark.parametrize("sentence", ["", "Not there."])
+def test_striking_what_a_note_lacks_changes_nothing(memory, sentence):
+    memory.add("One. Two.", "n")
+    with pytest.raises(NoteError, match="no sentence"):
+        memory.forget("n", sentence=sentence)

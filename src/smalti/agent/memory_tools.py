@@ -21,7 +21,7 @@ _WORDING = {
     "en": {
         "reminder": "(If that tells you a fact, keep it: call remember.)",
         "kept": "Remembered.",
-        "replaced": 'Remembered. "{}" is now outdated, and gone.',
+        "replaced": 'Remembered. It replaces the old note "{}".',
         "conflict": 'An older note may conflict with it: "{}"',
         "proposed": "It will be remembered once it is accepted, with `smalti memory review`.",
     },
@@ -140,14 +140,17 @@ def _told_in(request: str) -> list[str]:
 
 
 def _is_the_users(fact: str, facts: Facts) -> bool:
-    words, said = content_words(fact), {*content_words(facts.user_text[-20_000:]), "user", "用", "户"}
-    unsaid = [word for word in words if word not in said]
-    found_elsewhere = {*unsaid} & {*content_words(facts.results_text[-20_000:])}
+    """A correction may borrow words from the note that it corrects, but none from a tool's result."""
+    recalled = recalled_lines(facts.messages[: request_index(facts.messages) + 1])
+    said = {*content_words(f"{facts.user_text[-20_000:]} user 用户")}
+    words, known = content_words(fact), {*content_words(" ".join(recalled))}
+    unsaid = [word for word in words if word not in said and word not in known]
+    results = " ".join(message.view for message in facts.messages if message.role == "tool")
     return (
-        bool(words)
+        bool(said.intersection(words))
         and weight_of(unsaid) <= weight_of(words) * (1 - _SHARE_IN_OWN_WORDS)
-        and not any(map(str.isdigit, unsaid))
-        and not (found_elsewhere and facts.calls)
+        and not any(word.isdigit() for word in words if word not in said)
+        and not {*unsaid} & {*content_words(results[-20_000:])}
     )
 
 

@@ -158,6 +158,11 @@ def edit(note_id: NoteId, words: Words = None, memory: options.MemoryFolder = No
     before = opened.get(note_id).text
     piped = "" if words or sys.stdin.isatty() else _text_from(None)
     text = " ".join(words) if words else piped or edited(before)
+    if opened.get(note_id).text != before:
+        print(printable(text))
+        raise SmaltiError(
+            "The note was changed meanwhile, so your text, above, was not saved. Edit it again."
+        )
     if opened.add(text, note_id).text != before:
         print(printable(opened.diff(note_id)))
 

@@ -95,11 +95,11 @@ def review(
         print_json([{"id": proposal.id, **asdict(proposal)} for proposal in opened.proposals()])
     elif not (accept or reject):
         for proposal in (waiting := opened.proposals()):
-            change = (
-                f"Strike from {proposal.note_id}: {proposal.outdated}\n  Since: {proposal.fact}"
-                if proposal.note_id
-                else f"Remember: {proposal.fact}"
-            )
+            change = f"Remember: {proposal.fact}"
+            if proposal.note_id:
+                whose = opened.get(proposal.note_id).scope or "shared by every workspace"
+                change = f"Strike from {proposal.note_id} ({whose}): {proposal.outdated}"
+                change += f"\n  Since: {proposal.fact}"
             print(
                 printable(f"{proposal.id}  {proposal.at[:10]}  {proposal.scope or 'shared'}\n  {change}"),
                 flush=True,

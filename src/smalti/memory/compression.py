@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -42,7 +43,8 @@ class Compression:
     max_messages: int = 8
     max_message_chars: int = 260
     max_trace_chars: int = 600
-    model: "Model | None" = None
+    model: "Model | Callable[[], Model | None] | None" = None
+    """A function is called only once a model is needed."""
     max_input_chars: int = 6000
     fallback_to_rule: bool = True
 
@@ -60,14 +62,14 @@ def compressed(conversation: Conversation, limits: Compression) -> str | None:
         return None
     method: Literal["llm", "rule"] = "rule"
     summary, failure = _by_rules(conversation), None
-    if limits.model:
-        try:
-            with in_background(_by_model(conversation, limits.model, limits.max_input_chars)) as outcome:
+    try:
+        if model := limits.model() if callable(limits.model) else limits.model:
+            with in_background(_by_model(conversation, model, limits.max_input_chars)) as outcome:
                 summary, method = outcome.result(), "llm"
-        except SmaltiError as error:
-            if not limits.fallback_to_rule:
-                raise
-            log.warning("The conversation is compressed by rules. %s", failure := str(error))
+    except (SmaltiError, OSError) as error:
+        if not limits.fallback_to_rule:
+            raise
+        log.warning("The conversation is compressed by rules. %s", failure := str(error))
 
     def document(limits: Compression, saved_chars: int) -> str:
         report: dict[str, object] = {
@@ -89,7 +91,7 @@ def compressed(conversation: Conversation, limits: Compression) -> str | None:
 
 def _sections(conversation: Conversation, summary: _Summary, limits: Compression) -> dict[str, str]:
     def listed(items: list[str]) -> str:
-        return "\n".join(f"- {_cut(item, limits.max_message_chars)}" for item in items)
+        return "\n".join(f"- {_cut(' '.join(item.split()), limits.max_message_chars)}" for item in items)
 
     turns = list(dict.fromkeys(f"{who}: {said}" for who, said in spoken_turns(conversation.messages)))
     if len(turns) > limits.max_messages:  # the first says what it was all about
@@ -99,7 +101,7 @@ def _sections(conversation: Conversation, summary: _Summary, limits: Compression
         f"{name}: {value}" for name, value in conversation.trace.items() if isinstance(value, str | int)
     ]
     return {
-        "Final Answer Summary": _cut(summary.summary, limits.max_answer_chars),
+        "Final Answer Summary": _cut(summary.summary.strip(), limits.max_answer_chars),
         "Key Facts": listed(summary.facts),
         "Message Summary": listed(turns),
         "Trace Summary": _cut(
@@ -156,5 +158,4 @@ async def _by_model(conversation: Conversation, model: "Model", most_chars: int)
 
 
 def _cut(text: str, most: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= most else line[: max(most - 1, 0)] + "…"
+    return text if len(text) <= most else text[: max(most - 1, 0)] + "…"

@@ -103,6 +103,7 @@ def entry_for(note: Note) -> dict[str, Any]:
         "conversation_id": conversation and conversation[1],
         "created_at": note.created.isoformat(),
         "updated_at": note.updated.isoformat(),
+        **({"last_update_operation": "auto_merge"} if "\n## Update Report\n" in note.text else {}),
     }
 
 

@@ -112,6 +112,11 @@ class Index:
         if (verdict := self.db.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict)
 
+    def clear(self) -> None:
+        """All but the vectors, which are slow to make."""
+        for table in ("files", "states", "shelves", "notes", "words"):
+            self.db.execute(f"DELETE FROM {table}")
+
     def scrub(self) -> None:
         """FTS5 keeps the words of a dropped note until its segments are merged."""
         self.db.execute("INSERT INTO words (words) VALUES ('optimize')")
@@ -153,6 +158,15 @@ def on_shelves(shelves: Collection[Shelf]) -> str:
 
 
 def _note_in(note_id: str, text: str, scope: str, kind: Kind, created: str, updated: str, *rest: Any) -> Note:
-    return Note(
-        note_id, text, scope, kind, datetime.fromisoformat(created), datetime.fromisoformat(updated), *rest
-    )
+    try:
+        return Note(
+            note_id,
+            text,
+            scope,
+            kind,
+            datetime.fromisoformat(created),
+            datetime.fromisoformat(updated),
+            *rest,
+        )
+    except (TypeError, ValueError) as error:
+        raise sqlite3.DatabaseError(f"a note's row is damaged: {error}") from None

@@ -25,6 +25,13 @@ class Layout:
     def kind_at(self, path: str) -> Kind:
         return "conversation" if PurePosixPath(path).is_relative_to(self.conversation_folder) else "global"
 
+    def id_at(self, path: str) -> str:
+        """For a file that gives none."""
+        name = path.rpartition(".")[0]
+        return name.removeprefix(
+            f"{self.conversation_folder if self.kind_at(path) == 'conversation' else self.global_folder}/"
+        )
+
     def paths_for(self, note_id: str, kind: Kind) -> Iterator[str]:
         """The id itself if it makes a safe name, and then a name that no other id gives."""
         folder = PurePosixPath(self.conversation_folder if kind == "conversation" else self.global_folder)

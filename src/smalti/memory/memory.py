@@ -55,7 +55,7 @@ class Memory:
         layout: Layout = Layout(),  # noqa: B008 (it is frozen)
     ) -> None:
         chosen = folder or settings.text("MEMORY_FOLDER") or settings.home() / "memory"
-        self.folder = Path(chosen).expanduser().resolve()
+        self.folder = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (it raises for an unknown user)
         if self.folder.exists() and not self.folder.is_dir():
             raise UsageError(f"{self.folder} is a file. A memory is a folder.")
         self.embedder = FastEmbedder(embedder) if isinstance(embedder, str | os.PathLike) else embedder
@@ -77,7 +77,7 @@ class Memory:
             raise UsageError(f"A note's kind is global or conversation, not {kind!r}.")
         time = date.astimezone() if date else now()
         note = Note(updates.new_id() if id is None else id, text, scope or SHARED, kind, time, time)
-        return self._store.use(lambda store: _put(store, note, scope), writing=True)
+        return self._store.use(lambda store: _put(store, note, scope), writing=True, quick=True)
 
     def get(self, id: str) -> Note:
         _check_names(id)
@@ -156,11 +156,11 @@ class Memory:
     def forget(self, id: str, *, sentence: str | None = None, erase: bool = False) -> None:
         """Removes the note, or one sentence of it. `erase` also removes every version, for good."""
         _check_names(id)
-        if erase and sentence:
+        if erase and sentence is not None:
             raise UsageError("Only a whole note can be erased.")
 
         def work(store: OpenStore) -> None:
-            if sentence:
+            if sentence is not None:
                 updates.strike(store, store.get(id), sentence)
             elif not erase or store.find(id) or not store.history(id).versions():
                 store.remove(store.get(id))
@@ -203,7 +203,9 @@ class Memory:
         if not (earlier := self.version(id, version).note):
             raise NoteError(f"In version {version} the note {id!r} was removed. Choose another.")
         note, change = replace(earlier, id=id, updated=now()), f"rolled back to {version}"
-        return self._store.use(lambda store: store.write(note, change), writing=True)
+        return self._store.use(
+            lambda store: store.write(_in_its_scope(store, note, note.scope), change), writing=True
+        )
 
     def propose(self, fact: str, scope: str = SHARED) -> Proposal:
         """A fact that is not searched until the user accepts it."""
@@ -212,12 +214,14 @@ class Memory:
         return self._store.use(lambda store: Proposals(store.root).add(proposal), writing=True)
 
     def proposals(self) -> list[Proposal]:
-        return self._store.use(lambda store: Proposals(store.root).waiting())
+        return self._store.use(updates.open_proposals)
 
     def review(self, proposal_id: str, *, accept: bool) -> updates.Update | None:
         def work(store: OpenStore) -> updates.Update | None:
             proposals, update = Proposals(store.root), None
-            if not (proposal := next((p for p in proposals.waiting() if p.id == proposal_id), None)):
+            if not (
+                proposal := next((p for p in updates.open_proposals(store) if p.id == proposal_id), None)
+            ):
                 raise NoteError(f"There is no proposal {proposal_id!r}.")
             if accept and not proposal.note_id:
                 update = updates.remember(store, proposal.fact, proposal.scope, "")
@@ -227,6 +231,10 @@ class Memory:
             return update
 
         return self._store.use(work, writing=True)
+
+    def keep_course_index(self) -> None:
+        """From now on the store has a `memory_index.json`, which a course's programs read."""
+        self._store.use(OpenStore.start_course_index, writing=True)
 
     def problems(self) -> dict[str, str]:
         """Why each skipped file was skipped."""
@@ -259,11 +267,17 @@ def _shelves(store: OpenStore, scope: Scopes, kind: Kind | None) -> list[Shelf]:
 
 
 def _put(store: OpenStore, note: Note, scope: str | None, original: str | None = None) -> Note:
-    if old := store.find(note.id):
-        if scope is not None and scope != old.scope:
-            raise UsageError(f"The id {note.id!r} is taken in the scope {old.scope!r}. Choose another id.")
-        note = replace(note, scope=old.scope)
-    return store.write(note, "compressed" if original else "edited" if old else "added", original)
+    change = "compressed" if original else "edited" if store.find(note.id) else "added"
+    return store.write(_in_its_scope(store, note, scope), change, original)
+
+
+def _in_its_scope(store: OpenStore, note: Note, scope: str | None) -> Note:
+    old = store.find(note.id)
+    if old and scope not in (None, old.scope):
+        raise UsageError(
+            f"The id {note.id!r} is taken in the scope {old.scope!r}, so that note stays as it is."
+        )
+    return replace(note, scope=old.scope) if old else note
 
 
 def _erase(store: OpenStore, note_id: str) -> None:
@@ -272,6 +286,7 @@ def _erase(store: OpenStore, note_id: str) -> None:
     for proposal in proposals.waiting():
         if proposal.note_id == note_id or any(proposal.fact in text for text in texts):
             proposals.remove(proposal)
+    store.erase_from_course_index(note_id)
     store.index.scrub()
     history.erase()
 

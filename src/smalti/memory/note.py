@@ -5,10 +5,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from smalti.files.front_matter import read_fields, split_front_matter
+
+if TYPE_CHECKING:
+    from smalti.memory.layout import Layout
 
 Kind = Literal["global", "conversation"]
 """Lasting knowledge, or the record of one conversation."""
@@ -16,7 +19,9 @@ Kind = Literal["global", "conversation"]
 SHARED = ""
 """The scope of notes that every workspace sees."""
 
-_FIELD_AFTER_DASHES = re.compile(r"\s*---[ \t]*\r?\n\s*(?:id|scope|created|updated)\s*[:：]", re.IGNORECASE)
+_FIELD_AFTER_DASHES = re.compile(
+    r"(?i)\s*---[ \t]*\r?\n(?:(?!---).*\n){0,40} *(?:id|scope|created|updated) *[:：]"
+)
 _ID_BULLET = re.compile(r"\A\s*#.*\s+- memory_id: `(.+)`")
 _HEADING = re.compile(r"\A\s*#+ +(.+)")
 
@@ -56,24 +61,27 @@ def now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)
 
 
-def read_note(content: str, path: str, kind: Kind, modified: datetime, listed: Mapping[str, Any]) -> Note:
+def read_note(
+    content: str, path: str, layout: "Layout", modified: datetime, listed: Mapping[str, Any]
+) -> Note:
     """`listed` is the file's entry in a course index, if any. Raises `ValueError` for a damaged note."""
     front_matter, text = split_front_matter(content)
-    fields = _fields_in(front_matter, is_meant=bool(_FIELD_AFTER_DASHES.match(content)))
+    fields = _fields_in(front_matter, is_meant=bool(_FIELD_AFTER_DASHES.match(content[:5000])))
     if not fields:
         front_matter, text = "", content
     for name in ("id", "scope"):
         if not isinstance(fields.get(name, ""), str):
             raise ValueError(f"its {name} is not one piece of text")
     bullet = _ID_BULLET.match(text[:1000])
-    by_name = "/".join(PurePosixPath(path).with_suffix("").parts[1 if "/" in path else 0 :])
     created = _time_in(fields.get("created") or fields.get("date") or listed.get("created_at"))
     updated = _time_in(fields.get("updated") or fields.get("date") or listed.get("updated_at")) or modified
     return Note(
-        id=fields.get("id") or listed.get("memory_id") or (bullet[1] if bullet else by_name),
+        id=fields.get("id") or listed.get("memory_id") or (bullet[1] if bullet else layout.id_at(path)),
         text=text,
         scope=fields.get("scope", SHARED),
-        kind=listed["memory_type"] if listed.get("memory_type") in ("global", "conversation") else kind,
+        kind=listed["memory_type"]
+        if listed.get("memory_type") in ("global", "conversation")
+        else layout.kind_at(path),
         created=created or updated,
         updated=updated,
         path=path,

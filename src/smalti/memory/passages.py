@@ -4,7 +4,9 @@ import re
 
 from smalti.memory.transcripts import as_prose
 
-_SENTENCE = re.compile(r"\S.{0,400}?(?:[。！？；]+[”’」）]?|[.!?]+[\"')]?(?=\s)|$)|\S.{0,400}", re.MULTILINE)
+_SENTENCE = re.compile(
+    r"\S.{0,400}?(?:[。！？；]{1,6}[”’」）]?|(?<![DMS][rst])[.!?][\"')]?(?=\s)|$)|\S.{0,400}", re.MULTILINE
+)
 _PASSAGE_BYTES = 480
 """In bytes, since a Chinese character says about as much as three letters."""
 

@@ -38,7 +38,7 @@ class Proposals:
                 found.append(Proposal(**json.loads(file.read_bytes())))
             except (ValueError, TypeError) as error:
                 log.warning("The proposal %s is skipped: %s.", file, error)
-        return sorted(found, key=lambda proposal: (proposal.at, proposal.id))
+        return sorted(found, key=lambda proposal: (str(proposal.at), proposal.id))
 
     def add(self, proposal: Proposal) -> Proposal:
         write_durably(self._file_of(proposal), json.dumps(asdict(proposal), ensure_ascii=False).encode())

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from smalti.files.limits import MIB, check_size
 from smalti.files.replacing import DRAFT_PREFIX
 from smalti.files.state import file_state
 from smalti.memory.course_index import CourseIndex
-from smalti.memory.history import History
+from smalti.memory.history import BY_HAND, History
 from smalti.memory.index import Index, KnownFile
 from smalti.memory.layout import NOTE_SUFFIXES, Layout, digest_of, inside
 from smalti.memory.note import Note, read_note
@@ -66,7 +67,7 @@ class Scanner:
 
     def read(self, path: str, data: bytes, modified: datetime) -> Note:
         content = data.decode(encoding_of(data, "it")).removeprefix("\ufeff") if data else ""
-        return read_note(content, path, self._layout.kind_at(path), modified, self.course.entry_at(path))
+        return read_note(content, path, self._layout, modified, self.course.entry_at(path))
 
     def _read_again(self, paths: list[str]) -> bool:
         changed = [path for path in paths if not self._is_same(path)]
@@ -113,10 +114,19 @@ class Scanner:
             note = self.read(path, data, modified)
             if other := self._index.note("id", note.id):
                 raise ValueError(f"{other.path} has the same id, {note.id!r}")
-            self._index.add(note, digest_of(note.text))
+            self._index.add(self._dated(note, modified), digest_of(note.text))
         except (OSError, ValueError, NoteError) as error:
             problem = str(getattr(error, "strerror", None) or error).rstrip(".")
         self._index.set_file(path, KnownFile(state, digest, problem))
+
+    def _dated(self, note: Note, modified: datetime) -> Note:
+        """People change a note's text, and leave the date above it."""
+        versions = (
+            History(self._root, note.id).versions() if (modified - note.updated).total_seconds() > 60 else []
+        )
+        written = next((v.note for v in reversed(versions) if v.note and v.change != BY_HAND), None)
+        is_stale = written and written.text != note.text and written.updated == note.updated
+        return replace(note, updated=modified) if is_stale else note
 
     def _bytes_of(self, path: str) -> bytes:
         file = inside(self._root, path)

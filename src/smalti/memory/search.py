@@ -1,5 +1,6 @@
 """From a query to hits: by keywords, by meaning, or by both."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -71,7 +72,8 @@ def search(
     hits = []
     for number in sorted(scored, key=lambda number: (-total(number), -number))[:k]:
         note, weights = store.index.note("number", number), scored[number][1]
-        assert note
+        if not note:
+            raise sqlite3.DatabaseError("it has the words of a note that it lacks")
         similarities = cosines.get(number) or [0] * len(weights)
         fits = [w / (max(weights) or 1) + s for w, s in zip(weights, similarities, strict=True)]
         place = fits.index(max(fits))

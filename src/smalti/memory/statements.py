@@ -12,9 +12,12 @@ from smalti.memory.words import content_words, weight_of
 Relation = Literal["replaces", "may_conflict", "same", "adds", "unrelated"]
 """The strongest first."""
 
-_BETWEEN_CLAUSES = re.compile(r"(?<!\d)[,:]|[,:](?!\d)|[;。]|\. | (?:and|but) |而且|但是")
+_BETWEEN_CLAUSES = re.compile(r"(?<!\d)[,:]|[,:](?!\d)|[;。]|(?<![DMS][rst])\. | (?:and|but) |而且|但是")
 _NUMBER = re.compile(r"[\d零一二两三四五六七八九十百千万]|^(?:two|three|four|five|six|seven|eight|nine|ten)$")
 _NAME = re.compile(r"(?<=[^.!?] )[A-Z]\w+|(?<=[^\x00-\x7f])[A-Za-z]+")
+_EXACT = re.compile(r"[-$€£¥]?[A-Za-z]{0,20}[0-9][A-Za-z0-9%]*|[A-Za-z][+#]+|(?<=[a-z] )[A-HJ-Z]\b")
+"""What must agree letter for letter: -18 is not 18, and C# is not C++."""
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _LONGEST_VALUE = 4
 
 
@@ -45,16 +48,25 @@ def relation(old_text: str, new_text: str, said: str = "") -> Relation:
     if cues.MOVED.search(new_text):
         old_text = cues.LIVES.sub(lambda found: "is" if found[0].isascii() else "在", old_text)
     olds, news = _clauses_in(old_text), _clauses_in(new_text)
-    said = f"{said}\n{new_text}"
+    said = " ".join([*_bearing_on(new_text, said), new_text])
     denies = len(news) > 1 and any(clause.is_negated for clause in news)  # "It is July, not June."
     corrects = bool(denies or cues.CHANGED.search(said)) and not cues.ALSO.search(said)
     found = [[_between(old, new, said, corrects) for old in olds] for new in news]
-    if found and all("same" in row for row in found):
-        return "same"
     flat: list[Relation] = ["adds" if one == "same" else one for row in found for one in row]
+    if found and all("same" in row for row in found):
+        if {*_EXACT.findall(new_text)} <= {*_EXACT.findall(old_text)}:
+            return "same"
+        flat = ["replaces" if corrects else "may_conflict"]
     strongest: Relation = min(flat, key=get_args(Relation).index, default="unrelated")
     says_more = len([old for old in olds if not (old.is_negated and len(olds) > 1)]) > 1
     return "may_conflict" if strongest == "replaces" and says_more else strongest
+
+
+def _bearing_on(fact: str, said: str) -> list[str]:
+    """In "Update the README, and remember…", nothing is being corrected."""
+    words = {*substance_of(fact)}
+    clauses = _BETWEEN_CLAUSES.split(unicodedata.normalize("NFKC", said))
+    return [clause for clause in clauses if not (own := substance_of(clause)) or words.intersection(own)]
 
 
 def query_for(fact: str) -> str:
@@ -75,7 +87,8 @@ def _between(old: _Clause, new: _Clause, said: str, corrects: bool) -> Relation:
     has_moved = bool(cues.MOVED.search(new.text) and cues.PLACED.search(old.text))
     is_news = corrects or bool(cues.NOW.search(said))
     if not (shared or has_moved) or not new.subject <= {*old.words}:
-        return "unrelated"
+        says_the_same = old.is_linked and shared and {*old.words} - old.subject == {*new.words} - new.subject
+        return "may_conflict" if corrects and says_the_same else "unrelated"  # "Actually, Kim is my dentist."
     if not old.subject <= {*new.words}:
         # People shorten the subject when they correct it: "the office password" becomes "the password".
         if not (is_news and new.subject):
@@ -83,11 +96,13 @@ def _between(old: _Clause, new: _Clause, said: str, corrects: bool) -> Relation:
         words = [word for word in old.words if word in new.words or word not in old.subject]
         rest = _between(replace(old, words=words, subject=new.subject), new, said, corrects)
         is_anothers = weight_of(new.subject) < 1.5 and re.search(r"['’]s |[^我们]的", old.text)
-        return "may_conflict" if rest == "replaces" and is_anothers else rest
+        return "may_conflict" if rest == "replaces" and (is_anothers or not corrects) else rest
     if old.is_negated != new.is_negated:
         return "adds" if gone else "replaces" if is_news or not come else "may_conflict"
     if not come:
         return "same" if shared == new.words or old.is_linked else "adds"
+    if is_news and {*old.words} == old.subject:  # its value was a word such as "on"
+        return "may_conflict"
     if not gone or cues.ALSO.search(said) or old.kind_of(gone[0]) != new.kind_of(come[0]):
         return "adds" if shared else "unrelated"
     return (
@@ -106,12 +121,18 @@ def _of_values(
     if is_plain and old.is_linked != new.is_linked:
         return "adds"
     # "My sister is a nurse" and "My sister is now a vegetarian" share too little to be about one thing.
-    is_about_one_thing = not is_plain or weight_of(frame) >= 2 or bool(frame - old.subject)
+    is_about_one_thing = not is_plain or (
+        bool(old.subject) and (weight_of(frame) >= 2 or frame > old.subject)
+    )
     if max(weight_of(gone), weight_of(come)) > (_LONGEST_VALUE if old.is_linked or not is_plain else 1.5):
         return "may_conflict" if corrects else "adds"
     if corrects or (is_news and is_about_one_thing):
         return "replaces"
-    if old.is_linked and new.is_linked and not is_plain and weight_of(frame) >= 2:
+    is_one_number = (
+        len(gone) == len(come) == 1 and old.kind_of(gone[0]) == "number" and not _YEAR.fullmatch(gone[0])
+    )
+    has_one_value = is_one_number or (not is_plain and bool(cues.NAMED.search(old.text)))
+    if old.is_linked and new.is_linked and has_one_value and weight_of(frame) >= 2:
         return "replaces"
     return "may_conflict" if old.is_linked or not is_plain else "adds"
 

@@ -35,8 +35,11 @@ class Store:
         self._unsaved_index: sqlite3.Connection | None = None
         self._unsaved_index_lock = threading.Lock()
 
-    def use(self, work: Callable[["OpenStore"], T], *, writing: bool = False) -> T:
-        """Does the work under the lock, and once more if the index has to be built again."""
+    def use(self, work: Callable[["OpenStore"], T], *, writing: bool = False, quick: bool = False) -> T:
+        """Does the work under the lock, and once more if the index has to be built again.
+
+        `quick` is for work that looks at no note but its own, so that the others need no check.
+        """
         try:
             if writing:
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -44,11 +47,11 @@ class Store:
                 return self._use_without_saving(work)
             with self._locked() as folder:
                 try:
-                    return self._use_saved(folder / FILE_NAME, work, writing)
+                    return self._use_saved(folder / FILE_NAME, work, quick)
                 except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                     log.warning("The index of %s is built again (%s).", self.root, error)
                     _remove_indexes(folder)
-                    return self._use_saved(folder / FILE_NAME, work, writing)
+                    return self._use_saved(folder / FILE_NAME, work, quick)
         except Timeout:
             raise StorageError(
                 f"Another process has held {self.root} for too long. Try again later."
@@ -72,26 +75,24 @@ class Store:
         with FileLock(inside(self.root, ".index/lock")).acquire(_LONGEST_WAIT_SECONDS, poll_interval=0.005):
             yield folder
 
-    def _use_saved(self, file: Path, work: Callable[["OpenStore"], T], writing: bool) -> T:
+    def _use_saved(self, file: Path, work: Callable[["OpenStore"], T], quick: bool) -> T:
         if not file.exists():
             _remove_indexes(file.parent)  # another version's would keep what is erased from now on
         with closing(sqlite3.connect(file)) as db:
-            return self._work_on(db, work, writing=writing, writable=True)
+            return self._work_on(db, work, quick=quick, writable=True)
 
     def _use_without_saving(self, work: Callable[["OpenStore"], T]) -> T:
         """A folder that is missing or read-only is left as it is."""
         with self._unsaved_index_lock:
             self._unsaved_index = self._unsaved_index or sqlite3.connect(":memory:", check_same_thread=False)
-            return self._work_on(self._unsaved_index, work, writing=False, writable=False)
+            return self._work_on(self._unsaved_index, work, quick=False, writable=False)
 
     def _work_on(
-        self, db: sqlite3.Connection, work: Callable[["OpenStore"], T], *, writing: bool, writable: bool
+        self, db: sqlite3.Connection, work: Callable[["OpenStore"], T], *, quick: bool, writable: bool
     ) -> T:
         opened = OpenStore(self.root, self._layout, Index(db), writable)
         with db:
-            opened.scanner.scan(
-                every_file=not writing and opened.index.size() <= MOST_NOTES_CHECKED_EACH_TIME
-            )
+            opened.scanner.scan(every_file=not quick and opened.index.size() <= MOST_NOTES_CHECKED_EACH_TIME)
         for path, problem in sorted(opened.index.problems().items() - self._named):
             log.warning("The note %s is skipped: %s.", self.root / path, problem)
             self._named.add((path, problem))
@@ -153,13 +154,26 @@ class OpenStore:
 
     def reindex(self) -> None:
         self.index.check_integrity()
-        self.index.mistrust_files()
+        self.scanner.scan(every_file=True)  # what was changed by hand goes into the history first
+        self.index.clear()
         self.scanner.scan(every_file=True)
         if (course := self.scanner.course).exists and self.writable:
             notes = {note.id: note for note in self.index.notes(self.index.shelves())}
             unlisted = [note for note in notes.values() if not course.entry_at(note.path)]
             gone = [key for key in course.entries if key not in notes and not self._damaged_file_of(key)]
             self._update_course_index(unlisted, gone)
+
+    def erase_from_course_index(self, note_id: str) -> None:
+        """Its summary stands there, and in any damaged copy that was set aside."""
+        file = self.scanner.course.file
+        self._update_course_index(removed=[note_id])
+        for copy in file.parent.glob(f"{file.name}.damaged-*"):
+            if note_id.encode() in copy.read_bytes():
+                copy.unlink()
+
+    def start_course_index(self) -> None:
+        if not self.scanner.course.exists:
+            self.scanner.course.update(self.index.notes(self.index.shelves()))
 
     def _update_course_index(self, written: Sequence[Note] = (), removed: Sequence[str] = ()) -> None:
         course = self.scanner.course

@@ -11,9 +11,9 @@ from smalti.memory.note import Kind, now
 PlainMessage = Mapping[str, Any]
 """A message as `--json` prints it."""
 
-RECALL_TOOL = "recall"
+_MEMORY_TOOLS = ("remember", "recall", "forget")
 _INJECTED = re.compile(r"<memory(?: [^<>]*)?>|</memory>")
-_HEADER = re.compile(r"\s*# (?:Conversation|Global) .*\s+- memory_id: .*\n(?:- \w+: .*\n)*")
+_HEADER = re.compile(r"\s*# (?:Conversation|Global) .*\n\s*- memory_id: .*\n(?:- \w+: .*\n)*")
 _BOOKKEEPING = re.compile(
     r"(?m)^## (?P<name>Messages|Trace|Compression Report|Update Report)"
     r"\s+```json\s*\n(?P<json>(?:(?!```|## ).*\n)*)```"
@@ -57,8 +57,8 @@ def without_memories(messages: Iterable[PlainMessage]) -> Iterator[dict[str, Any
     """What was recalled is stored already. Saved again, it would nest, and outlive being forgotten."""
     for message in messages:
         content = message.get("content")
-        if message.get("role") == "tool" and message.get("name") == RECALL_TOOL:
-            content = "[recalled from memory]"
+        if message.get("role") == "tool" and message.get("name") in _MEMORY_TOOLS:
+            content = "[from memory]"
         elif message.get("role") == "system" and isinstance(content, str):
             marks = list(_INJECTED.finditer(content))  # a memory may itself hold such marks
             if len(marks) > 1:

@@ -5,6 +5,7 @@ import secrets
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from smalti.errors import NoteError
 from smalti.memory.note import SHARED, Note, now
 from smalti.memory.passages import sentences_of
 from smalti.memory.proposals import Proposal, Proposals
@@ -38,7 +39,11 @@ def remember(store: OpenStore, fact: str, scope: str, said: str) -> Update:
     own = [found for found in related if found.note.scope == scope and not found.note.is_document]
     outdated = [found for found in own if found.relation == "replaces"]
     doubted = [found for found in related if found.relation in ("replaces", "may_conflict")]
-    if known := next((found for found in related if found.relation == "same"), None):
+    known = next((found for found in related if found.relation == "same"), None)
+    if known and len(outdated) == 1 and outdated[0].note.id != known.note.id:  # it settles a conflict
+        strike(store, outdated[0].note, outdated[0].sentence)
+        update = Update("replaced", known.note, outdated[0].sentence)
+    elif known:
         update = Update("known", known.note)
     elif len(outdated) == 1:
         note, sentence, _ = outdated[0]
@@ -58,9 +63,25 @@ def remember(store: OpenStore, fact: str, scope: str, said: str) -> Update:
     return update if known else replace(update, conflicts=list(map(Proposals(store.root).add, conflicts)))
 
 
+def open_proposals(store: OpenStore) -> list[Proposal]:
+    """A conflict lapses once either of its sides is gone."""
+
+    def stands(proposal: Proposal) -> bool:
+        note, shelves = store.find(proposal.note_id or ""), store.index.shelves([proposal.scope])
+        has_new = any(
+            proposal.fact in hit.text for hit in search(store, shelves, proposal.fact, _NOTES_COMPARED)
+        )
+        return has_new and note is not None and proposal.outdated in statements_in(note.text)
+
+    return [
+        proposal for proposal in Proposals(store.root).waiting() if not proposal.note_id or stands(proposal)
+    ]
+
+
 def strike(store: OpenStore, note: Note, sentence: str) -> None:
     """A note with nothing left goes too."""
-    text = _with_sentence(note.text, sentence, "")
+    if (text := _with_sentence(note.text, sentence, "")) == note.text:
+        raise NoteError(f"The note {note.id!r} has no sentence {sentence!r}.")
     if text.strip():
         store.write(replace(note, text=text), "a sentence was struck")
     else:

@@ -25,6 +25,8 @@ _IRREGULAR_FORMS = {
     for forms in [line.split()]
     for form in forms[1:]
 }
+_MOVED_HOUSE = re.compile(r"\b(?:i|we)(?:'ve| have| just)? moved(?= to\b)|我们?(?:已经|刚)?搬家?(?=[到去])")
+"""Such a correction shares no word with "Where do I live?"."""
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _FUNCTION_CHARACTERS = frozenset("的了吗呢吧啊呀是在和我你请什么怎哪们这那个")
 _FUNCTION_WORDS = FUNCTION_WORDS | {"am", "m", "d", "ll", "re", "ve"}
@@ -54,6 +56,7 @@ def weight_of(words: Iterable[str]) -> float:
 
 def _read(text: str) -> list[tuple[str, bool]]:
     plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text))))
+    plain = _MOVED_HOUSE.sub(lambda found: found[0] + (" live" if found[0].isascii() else "住"), plain)
     read: list[tuple[str, bool]] = []
     for found in WORD.finditer(plain):
         run = found[0]

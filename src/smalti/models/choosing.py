@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 
@@ -54,7 +55,12 @@ def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | Non
 def default_model(wanted: str = "large") -> Model:
     """That catalogue model, or with a warning the next that this machine can get and run."""
     entries = dropwhile(lambda entry: entry.name != wanted, CATALOGUE.values())
-    candidates = [entry for entry in entries if entry.automatic]
+    return first_to_be_had([entry.name for entry in entries if entry.automatic])
+
+
+def first_to_be_had(names: Sequence[str]) -> Model:
+    """Of these catalogue models. Any but the first comes with a warning."""
+    candidates = [CATALOGUE[name] for name in names]
     # With nothing to fall back on, an old refusal must not keep the hub from being asked again.
     refusals = remembered_refusals() if any(entry.path.exists() for entry in candidates) else {}
     obstacles: dict[str, str] = {}

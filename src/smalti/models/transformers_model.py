@@ -29,6 +29,8 @@ class TransformersModel(Model):
         dtype: Such as `bfloat16`. By default, `SMALTI_DTYPE`, or else `float32` on a CPU, `auto` on a GPU.
         device_map: Such as `cpu` or `cuda:0`. By default, `SMALTI_DEVICE_MAP` or `auto`.
         options: `temperature`, `top_p`, `top_k`, `min_p`, `max_tokens` and `chat_template_kwargs`.
+        tokenizer: Another folder to take the tokenizer from.
+        max_memory: The most that each device may hold, such as `{0: "6GiB", "cpu": "16GiB"}`.
         window: By default, `SMALTI_CONTEXT` or 8192, and never more than the model's own.
     """
 
@@ -43,6 +45,8 @@ class TransformersModel(Model):
         device_map: str | Mapping[str, Any] | None = None,
         options: Mapping[str, Any] | None = None,
         window: int | None = None,
+        tokenizer: str | os.PathLike[str] | None = None,
+        max_memory: Mapping[int | str, int | str] | None = None,
     ) -> None:
         self.folder = Path(folder).expanduser().resolve()
         self.name = self.folder.name
@@ -57,7 +61,10 @@ class TransformersModel(Model):
         self.device_map = device_map or settings.text("DEVICE_MAP") or "auto"
         self.options = request_options(self.name, options)
         self._turn = threading.Lock()
-        self.calling = "native" if self._runtime.takes_tools else "prompted"
+        self._tokenizer_folder = Path(tokenizer).expanduser() if tokenizer else self.folder
+        self._max_memory = max_memory
+        self.takes_tools: bool = self._runtime.takes_tools
+        self.calling = "native" if self.takes_tools else "prompted"
 
     @property
     def identity(self) -> str:
@@ -87,7 +94,7 @@ class TransformersModel(Model):
     def _runtime(self) -> "Runtime":
         from smalti.models.transformers_runtime import Runtime
 
-        return Runtime(self.folder, self.dtype, self.device_map)
+        return Runtime(self.folder, self._tokenizer_folder, self.dtype, self.device_map, self._max_memory)
 
 
 def _trained_window(folder: Path) -> int | None:

@@ -27,7 +27,17 @@ _PROBE: ToolSchema = {
 
 
 class Runtime:
-    def __init__(self, folder: Path, dtype: str | None, device_map: str | Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        tokenizer: Path,
+        dtype: str | None,
+        device_map: str | Mapping[str, Any],
+        max_memory: Mapping[int | str, int | str] | None,
+    ) -> None:
+        self._max_memory = max_memory and {
+            int(k) if str(k).isdecimal() else k: v for k, v in max_memory.items()
+        }
         self._folder, self._device_map = folder, device_map
         on_cpu = device_map == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available())
         self._dtype = dtype or ("float32" if on_cpu else "auto")  # most CPUs are slow at half precision
@@ -35,7 +45,7 @@ class Runtime:
             raise ModelError(f"There is no dtype {dtype!r}. Use bfloat16, float16, float32 or auto.")
         with self._failing_clearly("read the tokenizer and chat template of"):
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                folder, local_files_only=True, trust_remote_code=False
+                tokenizer, local_files_only=True, trust_remote_code=False
             )
             self.takes_tools = "probe_tool" in self._prompt(
                 Request([UserMessage(content="Hi")], [_PROBE]), {}
@@ -89,6 +99,7 @@ class Runtime:
                 self._folder,
                 dtype=self._dtype,
                 device_map=self._device_map,
+                max_memory=self._max_memory,
                 local_files_only=True,
                 use_safetensors=True,
                 trust_remote_code=False,

@@ -30,15 +30,24 @@ _KNOWN = {"en": "Already known:\n", "zh": "已知：\n"}
 _TO_PLAN_AGAIN = {"en": "{}\n(The first try failed: {})", "zh": "{}\n（第一次尝试失败了：{}）"}
 
 
-def planning_agent(worker: Agent, plan: Plan | None = None, experts: Sequence[Expert] = ()) -> Agent:
-    """An agent that follows the plan, or first writes one, with `worker` doing the steps. It then answers."""
+def planning_agent(
+    worker: Agent,
+    plan: Plan | None = None,
+    experts: Sequence[Expert] = (),
+    *,
+    done: Mapping[str, Outcome] | None = None,
+) -> Agent:
+    """An agent that follows the plan, or first writes one, with `worker` doing the steps. It then answers.
+
+    `done` has the outcomes of steps that need not run again, by id.
+    """
     for _, step in plan.walk() if plan else ():
         _check_names(step, worker, {expert.name: expert for expert in experts})
     return worker.replace(
         tools=(),
         guidance=False,
         memory=None,
-        extensions=[_Planning(worker, plan, experts), *worker.extensions],
+        extensions=[_Planning(worker, plan, experts, done or {}), *worker.extensions],
     )
 
 
@@ -53,16 +62,25 @@ def _check_names(step: Step, worker: Agent, experts: Mapping[str, Expert]) -> No
 
 
 class _Planning(Extension):
-    def __init__(self, worker: Agent, plan: Plan | None, experts: Sequence[Expert]) -> None:
-        self._arguments = worker, plan, experts
+    def __init__(
+        self, worker: Agent, plan: Plan | None, experts: Sequence[Expert], done: Mapping[str, Outcome]
+    ) -> None:
+        self._arguments = worker, plan, experts, done
 
     def for_run(self, run: Run) -> Extension:
         return _Execution(run, *self._arguments)
 
 
 class _Execution(Extension):
-    def __init__(self, run: Run, worker: Agent, plan: Plan | None, experts: Sequence[Expert]) -> None:
-        self._run, self._plan = run, plan
+    def __init__(
+        self,
+        run: Run,
+        worker: Agent,
+        plan: Plan | None,
+        experts: Sequence[Expert],
+        done: Mapping[str, Outcome],
+    ) -> None:
+        self._run, self._plan, self._done = run, plan, done
         self._worker = worker.replace(output_type=None, extensions=[*worker.extensions, TakingTurns()])
         self._experts = {expert.name: expert for expert in experts}
         self._model_slots = asyncio.Semaphore(run.model.slots)
@@ -113,7 +131,9 @@ class _Execution(Extension):
         return {name: task.result() for name, task in tasks.items()}
 
     async def _run_step(self, step: Step, known: Mapping[str, Outcome], name: str, replan: bool) -> Outcome:
-        if undone := [other for other, outcome in known.items() if outcome.status != "success"]:
+        if name in self._done:
+            outcome = self._done[name]
+        elif undone := [other for other, outcome in known.items() if outcome.status != "success"]:
             outcome = Outcome(step.title, "skipped", f"It needs step {undone[0]}, which was not done.")
         elif step.steps:
             outcome = _joined(

@@ -12,9 +12,9 @@ from smalti.sandbox import Limits, Outcome, Value
 from smalti.skills import examples
 from smalti.tools import Code, Workspace, tool
 
-_ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]
-_Seconds = Annotated[float, Field(gt=0, le=5)]
-_OutputChars = Annotated[int, Field(ge=1, le=8000)]
+ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]
+Seconds = Annotated[float, Field(gt=0, le=5)]
+OutputChars = Annotated[int, Field(ge=1, le=8000)]
 
 
 class Case(BaseModel):
@@ -61,9 +61,9 @@ def _printing_its_value(code: str) -> str:
 
 @tool(read_only=True, view=_view, advanced=["max_output_chars"])
 async def python_sandbox(
-    code: _ShortCode,
-    timeout_seconds: _Seconds = 2,
-    max_output_chars: _OutputChars = 2000,
+    code: ShortCode,
+    timeout_seconds: Seconds = 2,
+    max_output_chars: OutputChars = 2000,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -91,10 +91,10 @@ def _view_tests(output: dict[str, Any], request: str) -> str:
 
 @tool(read_only=True, view=_view_tests, advanced=["max_output_chars"])
 async def python_unit_test_sandbox(
-    code: _ShortCode,
+    code: ShortCode,
     tests: Annotated[Sequence[Case], Field(min_length=1, max_length=20)],
-    timeout_seconds: _Seconds = 2,
-    max_output_chars: _OutputChars = 2000,
+    timeout_seconds: Seconds = 2,
+    max_output_chars: OutputChars = 2000,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from smalti.skills.reading import file_reader
 from smalti.tools import ExistingFile, NewFile, Passage, Workspace, tool
 
 _SUFFIXES = {"markdown": ".md", "json": ".json"}
-_Format = Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})]
-_Name = Annotated[str | None, NewFile(*_SUFFIXES.values())]
+Format = Annotated[str, Field(json_schema_extra={"enum": list(_SUFFIXES)})]
+FileName = Annotated[str | None, NewFile(*_SUFFIXES.values())]
 
 
 def _view(output: dict[str, Any], request: str) -> str:
@@ -27,8 +27,8 @@ def _view(output: dict[str, Any], request: str) -> str:
 @tool(undoable=True, view=_view, examples=examples.CONVERTER)
 def format_converter(
     text: Annotated[str, Passage()],
-    target_format: _Format,
-    output_filename: _Name = None,
+    target_format: Format,
+    output_filename: FileName = None,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:
@@ -57,9 +57,9 @@ def format_converter(
 @tool(undoable=True, view=_view)
 def read_then_convert(
     path: Annotated[str, ExistingFile()],
-    target_format: _Format,
+    target_format: Format,
     max_chars: Annotated[int, Field(ge=1, le=10**9)] = 2000,
-    output_filename: _Name = None,
+    output_filename: FileName = None,
     *,
     workspace: Workspace,
 ) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from smalti.tools import ExistingFile, Facts, Workspace, tool
 
 Count = Annotated[int, Field(ge=0), WithJsonSchema({"type": "integer"})]  # stating the minimum costs tokens
 
-_Length = Annotated[int, Field(ge=1, le=10**9)]
+Length = Annotated[int, Field(ge=1, le=10**9)]
 _PASSAGES = 3
 _CHARS_SEARCHED = 5 * MIB
 
@@ -49,7 +49,7 @@ def part_of(text: str, offset: int, more: bool) -> dict[str, Any]:
 )
 def file_reader(
     path: Annotated[str, ExistingFile()],
-    max_chars: _Length = 2000,
+    max_chars: Length = 2000,
     offset: Count = 0,
     *,
     workspace: Workspace,
@@ -106,7 +106,7 @@ def document_reader(
 def read_file(
     path: Annotated[str, ExistingFile(or_folder=True)],
     offset: Count = 0,
-    max_chars: _Length = 2000,
+    max_chars: Length = 2000,
     *,
     facts: Facts,
 ) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
 
@@ -183,7 +183,10 @@ class Tool:
 
     def validate(self, args: dict[str, Any]) -> dict[str, Any]:
         """The values for the function, with its defaults filled in."""
-        properties = self.parameters["properties"]
+        return self.validated(args, self.parameters["properties"])
+
+    def validated(self, args: dict[str, Any], properties: Collection[str]) -> dict[str, Any]:
+        """`properties` are the names of the signature's own parameters, in order."""
         problems = [f"there is no parameter {name!r}" for name in args if name not in properties]
         try:
             # Strict, because repair has made every safe conversion. As JSON, so that text may be a date.

@@ -26,7 +26,7 @@ from smalti.messages import Failure, Media, SkillResult, ToolCall, ToolMessage, 
 from smalti.tools.cache import ToolCache
 from smalti.tools.definition import Tool
 from smalti.tools.facts import Facts
-from smalti.tools.repair import repair_arguments
+from smalti.tools.repair import NOT_AN_OBJECT, repair_arguments
 
 _CODES: dict[type[BaseException], str] = {
     UnreadableReply: "INVALID_ARGUMENT",
@@ -50,6 +50,7 @@ async def execute(
     ask: Ask | None = None,
     cache: ToolCache | None = None,
     timeout: float = math.inf,
+    repair: bool = True,
 ) -> ToolMessage:
     """Repair, validate and run a call to one of `facts.tools`. `args` is an object, or its JSON text.
 
@@ -57,14 +58,17 @@ async def execute(
     does not count against `timeout`.
     """
     started = time.perf_counter()
-    repairs = ["trimmed the tool's name"] if name != name.strip() else []
-    name = name.strip()
+    repairs = ["trimmed the tool's name"] if repair and name != name.strip() else []
+    name = name.strip() if repair else name
     try:
         if name not in facts.tools:
             raise InvalidArgument(unknown_tool_message(name, list(facts.tools)))
         tool = facts.tools[name]
-        args, argument_repairs = repair_arguments(args, tool.parameters)
-        repairs += argument_repairs
+        if repair:
+            args, argument_repairs = repair_arguments(args, tool.parameters)
+            repairs += argument_repairs
+        elif not isinstance(args, dict):
+            raise InvalidArgument(NOT_AN_OBJECT)
         call, values = ToolCall(id=call_id, name=name, args=args), tool.validate(args)
         arguments = await off_loop(partial(_admit, tool, values, facts)) if tool.groundings else values
         arguments |= tool.injected_values(facts)
@@ -137,7 +141,7 @@ async def _run(
         output, media = _as_output(await value if inspect.isawaitable(value) else value)
         if cache and not media:
             cache.put(key, output)
-    view = tool.options.view(output, facts.request) if tool.options.view else _plain_view(output)
+    view = view_of(tool, output, facts.request)
     result = SkillResult(skill_name=tool.name, status="success", input=call.args, output=output)
     return ToolMessage(tool_call_id=call.id, result=result, view=view, media=media, cached=cached)
 
@@ -165,6 +169,9 @@ def _to_plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)  # tolist: numpy's numbers and arrays
 
 
-def _plain_view(output: dict[str, Any]) -> str:
+def view_of(tool: Tool | None, output: dict[str, Any], request: str) -> str:
+    """The output as the model reads it."""
+    if tool and tool.options.view:
+        return tool.options.view(output, request)
     value = output["result"] if output.keys() == {"result"} else output
     return "Done." if value is None else value if isinstance(value, str) and value else to_json(value)

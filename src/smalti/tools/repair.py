@@ -10,6 +10,7 @@ from smalti.errors import InvalidArgument
 from smalti.messages import to_json
 from smalti.tools.schema import Schema, alternatives
 
+NOT_AN_OBJECT = "The arguments must be a JSON object of names and values."
 _PATH_NAME = re.compile(r"(^|_)(path|dir|directory|folder|file|filename|filepath)$")
 _NUMBER = re.compile(r"[-+]?(\d{1,300}(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
@@ -22,7 +23,7 @@ def repair_arguments(args: Any, parameters: Schema) -> tuple[dict[str, Any], lis
         args = _load_json(args or "{}")
         repairs.append("parsed the arguments from a JSON string")
     if not isinstance(args, dict):
-        raise InvalidArgument("The arguments must be a JSON object of names and values.")
+        raise InvalidArgument(NOT_AN_OBJECT)
     mended = {}
     for written_name, value in args.items():
         name = written_name.strip()

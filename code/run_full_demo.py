@@ -1,0 +1,11 @@
+"""All five modules, with a report."""
+
+from pathlib import Path
+
+from smalti.course import project
+from smalti.course.demo import main
+
+project.enter(Path(__file__).resolve().parents[1])
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,3 @@
+from smalti.course.skills import calculator
+
+__all__ = ["calculator"]

@@ -1,0 +1,3 @@
+from smalti.course.skills import document_reader
+
+__all__ = ["document_reader"]

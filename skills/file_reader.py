@@ -1,0 +1,3 @@
+from smalti.course.skills import file_reader
+
+__all__ = ["file_reader"]

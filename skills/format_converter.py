@@ -1,0 +1,3 @@
+from smalti.course.skills import format_converter
+
+__all__ = ["format_converter"]

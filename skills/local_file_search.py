@@ -1,0 +1,3 @@
+from smalti.course.skills import local_file_search
+
+__all__ = ["local_file_search"]

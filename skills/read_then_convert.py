@@ -1,0 +1,3 @@
+from smalti.course.skills import read_then_convert
+
+__all__ = ["read_then_convert"]

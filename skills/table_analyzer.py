@@ -1,0 +1,3 @@
+from smalti.course.skills import table_analyzer
+
+__all__ = ["table_analyzer"]

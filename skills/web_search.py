@@ -1,0 +1,3 @@
+from smalti.course.skills import web_search
+
+__all__ = ["web_search"]

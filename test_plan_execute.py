@@ -1,0 +1,11 @@
+"""The course's trial of plans. It is a script, not a pytest file."""
+
+from pathlib import Path
+
+from smalti.course import project
+from smalti.course.benchmark import try_plans
+
+project.enter(Path(__file__).resolve().parent)
+
+if __name__ == "__main__":
+    raise SystemExit(try_plans())
