@@ -100,7 +100,9 @@ def test_guided_offers_each_memory_tool_only_where_it_can_be_of_use(memory, work
         ]
 
     assert offered("What is the gate code?") == []
-    assert offered("Where did I park?") == ["recall"]
+    assert (
+        offered("Where did I park?") == offered("where did I park") == offered("我的车停在哪") == ["recall"]
+    )
     assert offered("Don't forget that the gate code is 4471.") == ["remember"]
     assert offered("Forget the gate code.") == ["remember", "forget"]
 
@@ -125,3 +127,19 @@ def test_a_memory_that_cannot_be_used_does_not_stop_the_run(run, memory, caplog)
     memory.folder.mkdir()
     (memory.folder / ".index").touch()
     assert run("Hello").status == "success" and "goes on without it" in caplog.text
+
+
+def test_guided_reminds_the_model_once_and_ends_when_the_fact_is_kept(memory, workspace):
+    model = ScriptedModel(
+        ["Tool: none\nAnswer: I see.", 'Tool: remember(fact="I live in York.")', "Answer: Noted."]
+    )
+    assert (
+        Agent(model, [read_file], workspace=workspace, memory=memory, calling="guided")
+        .run("I live in York.")
+        .answer
+        == "Noted."
+    )
+    assert (
+        "call remember" in model.requests[1].messages[-1].content
+        and "read_file" not in model.requests[2].grammar
+    )

@@ -10,6 +10,7 @@ def commands_in(page):
 
 
 def test_the_manuals_commands_run_and_are_the_same_in_both_languages(ours):
-    assert len(commands := commands_in("course.md")) == 9 and commands == commands_in("course.zh.md")
+    commands = commands_in("course.md")
+    assert len(commands) == 9 and commands == commands_in("course.zh.md")
     for script, *flags in commands:
         ours.run("demo" if "demo" in script else script[:2], *flags)

@@ -136,7 +136,7 @@ def _only_tells(facts: Facts) -> bool:
 
 def _told_in(request: str) -> list[str]:
     """A question tells nothing, unless it asks for something to be kept."""
-    return [s for s in statements_in(request) if not s.endswith(("?", "？")) or cues.KEEP.search(s)]
+    return [s for s in statements_in(request) if not cues.ASKS.search(s) or cues.KEEP.search(s)]
 
 
 def _is_the_users(fact: str, facts: Facts) -> bool:

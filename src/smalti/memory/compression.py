@@ -14,6 +14,7 @@ from smalti.calling.strategy import read
 from smalti.concurrency import in_background
 from smalti.errors import ModelError, SmaltiError
 from smalti.language import language_of
+from smalti.memory import cues
 from smalti.memory.passages import sentences_of
 from smalti.memory.transcripts import Conversation, fenced, spoken_turns
 from smalti.memory.words import content_words
@@ -118,7 +119,7 @@ def _by_rules(conversation: Conversation) -> _Summary:
         | ({f"{w} " for w in content_words(found[0])} if who == "User" else set())
         for who, said in spoken_turns(conversation.messages)
         for found in sentences_of(said[:5000])
-        if not found[0].endswith(("?", "？"))
+        if not cues.ASKS.search(found[0])
     }
     chosen: set[str] = set()
     known = {*content_words(conversation.answer[:200])}

@@ -29,6 +29,12 @@ DROP = _any_of(
     "(?<!n't )(?<!n’t )(?<!not )forget|delete|remove|erase|drop|stop remembering|no longer",
     "(?<![别要])忘[掉记了]|删|清[除掉空]|[别不][要用再]?再?记",
 )
-OF_ONESELF = _any_of("i|we|my|our|the|actually|correction|update", "我|咱|其实|更正")
+OF_ONESELF = _any_of("i|we|my|our|the|actually|correction|update", "我|咱|其实|更正|[^请帮把]{2,15}是")
 """A sentence that begins so tells, and does not order."""
+ASKS = re.compile(
+    r"[?？]$|^(?:what|when|where|which|who|why|how|is|are|do|does|did|can|could)\b"
+    r"|\b(?:wonder|want to know)\b|什么|多少|哪|谁|怎么|几(?![乎何])|[吗呢]\W*$",
+    re.IGNORECASE,
+)
+"""People often leave out the question mark."""
 POLITE = _any_of("user|please|sorry|by the way", "用户|请|一下|抱歉|之前")
