@@ -129,17 +129,16 @@ def test_a_memory_that_cannot_be_used_does_not_stop_the_run(run, memory, caplog)
     assert run("Hello").status == "success" and "goes on without it" in caplog.text
 
 
-def test_guided_reminds_the_model_once_and_ends_when_the_fact_is_kept(memory, workspace):
-    model = ScriptedModel(
-        ["Tool: none\nAnswer: I see.", 'Tool: remember(fact="I live in York.")', "Answer: Noted."]
-    )
+def test_guided_reminds_the_model_once_and_answers_with_the_tools_report(memory, workspace):
+    model = ScriptedModel(["Tool: none\nAnswer: I see.", 'Tool: remember(fact="I live in York.")'])
+    result = Agent(model, workspace=workspace, memory=memory, calling="guided").run("I live in York.")
     assert (
-        Agent(model, [read_file], workspace=workspace, memory=memory, calling="guided")
-        .run("I live in York.")
-        .answer
-        == "Noted."
+        result.answer == "Remembered: I live in York."
+        and "call remember" in model.requests[1].messages[-1].content
     )
-    assert (
-        "call remember" in model.requests[1].messages[-1].content
-        and "read_file" not in model.requests[2].grammar
-    )
+
+
+def test_guided_goes_on_where_more_is_asked(memory, workspace):
+    model = ScriptedModel(['Tool: remember(fact="I live in York.")', "Answer: England."])
+    agent = Agent(model, workspace=workspace, memory=memory, calling="guided")
+    assert agent.run("I live in York. Which country is that in?").answer == "England."

@@ -259,5 +259,10 @@ def test_a_bad_input_is_fatal(ours, fields, said):
     assert said in run(ours, ours.runtime_input(**fields), code=1)
 
 
+def test_a_keyword_or_a_number_may_be_spelt_another_way(ours):
+    run(ours, ours.runtime_input(save_memory=" Global", max_turns="3"))
+    assert ours.json("saved_memory.json")["memory_type"] == "global"
+
+
 def test_an_integrated_run_needs_its_configs(ours):
     assert "--tools_config" in ours.run("b1", "--input", "../data/runtime_input.json", code=1)

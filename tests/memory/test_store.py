@@ -121,6 +121,11 @@ def test_a_note_reads_the_same_however_it_was_saved(memory, by_hand, encoding, d
     assert (hit.id, hit.text, f"{hit.date:%F}") == ("Oven", body, "2024-03-25")
 
 
+def test_lines_may_end_as_on_an_old_mac(memory, by_hand):
+    by_hand("a.md", "---\rscope: bakery\r---\rtext")
+    assert memory.get("a").scope == "bakery"
+
+
 def test_an_edit_keeps_the_users_own_front_matter_and_adds_none_to_a_plain_file(memory, by_hand):
     tagged, plain = (
         by_hand("a.md", "---\ntags: [x, y]  # mine\n---\nold"),

@@ -20,15 +20,15 @@ _MOST_WORDS_LEFT = 2
 _WORDING = {
     "en": {
         "reminder": "(If that tells you a fact, keep it: call remember.)",
-        "kept": "Remembered.",
-        "replaced": 'Remembered. It replaces the old note "{}".',
+        "kept": "Remembered: {}",
+        "replaced": 'It replaces the old note "{}".',
         "conflict": 'An older note may conflict with it: "{}"',
         "proposed": "It will be remembered once it is accepted, with `smalti memory review`.",
     },
     "zh": {
         "reminder": "（如果这句话告诉了你一个事实，就调用 remember 记下来。）",
-        "kept": "已记住。",
-        "replaced": "已记住。“{}”已过时，不再保留。",
+        "kept": "已记住：{}",
+        "replaced": "它取代了旧笔记“{}”。",
         "conflict": "它可能与一条旧笔记冲突：“{}”",
         "proposed": "用 `smalti memory review` 确认后才会记住。",
     },
@@ -58,6 +58,7 @@ def memory_tools(remembering: Remembering) -> list[Tool]:
         conflicts = [conflict.outdated for conflict in update.conflicts]
         return {
             "action": update.action,
+            "fact": fact,
             "id": update.note.id,
             "replaced": update.replaced,
             "conflicts": conflicts,
@@ -91,7 +92,8 @@ class _Told(Grounding):
     def settles(self, facts: Facts) -> bool:
         kept = " ".join(str(call.args.get("fact")) for call in facts.calls if call.name == "remember")
         left = {*substance_of(facts.request)} - {*substance_of(kept)}
-        return bool(kept) and weight_of(left) <= _MOST_WORDS_LEFT and _only_tells(facts)
+        did_only_that = {call.name for call in facts.calls} == {"remember"}
+        return did_only_that and weight_of(left) <= _MOST_WORDS_LEFT and _only_tells(facts)
 
     def reminder(self, facts: Facts) -> str | None:
         is_telling = any(cues.KEEP.search(s) or cues.OF_ONESELF.match(s) for s in _told_in(facts.request))
@@ -170,5 +172,6 @@ def _view_update(output: dict[str, Any], request: str) -> str:
     wording = _WORDING[language_of(request)]
     if output["action"] == "proposed":
         return wording["proposed"]
-    lines = [wording["replaced"].format(output["replaced"]) if output["replaced"] else wording["kept"]]
+    lines = [wording["kept"].format(output["fact"])]
+    lines += [wording["replaced"].format(output["replaced"])] if output["replaced"] else []
     return "\n".join([*lines, *map(wording["conflict"].format, output["conflicts"])])

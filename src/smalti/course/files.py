@@ -4,13 +4,14 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from smalti.errors import SmaltiError, ToolError
 from smalti.files.replacing import replacing
 from smalti.files.text import open_text
+from smalti.language import fold
 from smalti.memory.note import now
 from smalti.messages import to_json
 
@@ -24,14 +25,24 @@ class InputError(SmaltiError, ValueError):
 
 
 class Section(BaseModel):
-    """Part of a config or an input. A key with no value counts as left out, and unknown keys are ignored."""
+    """Part of a config or an input. Unknown keys are ignored."""
 
     model_config = ConfigDict(defer_build=True, protected_namespaces=())
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        return {k: v for k, v in given.items() if v is not None} if isinstance(given, dict) else given
+    def _as_meant(cls, given: Any) -> Any:
+        """A key with no value counts as left out, and a keyword may be in any letter case."""
+        if not isinstance(given, dict):
+            return given
+        keywords = {
+            name for name, field in cls.model_fields.items() if get_origin(field.annotation) is Literal
+        }
+        return {
+            key: fold(value).strip() if key in keywords and isinstance(value, str) else value
+            for key, value in given.items()
+            if value is not None
+        }
 
 
 def read_text(path: PathLike) -> str:

@@ -39,7 +39,7 @@ class RuntimeInput(Section):
     user_input: _Text
     system_prompt_path: _Text
     toolset: _Text
-    max_turns: Annotated[int, Field(ge=1, strict=True)]
+    max_turns: PositiveInt
     save_memory: Literal["none", "conversation", "global"]
     selected_memory_ids: list[str] = Field(default_factory=list)
     use_global_memory: bool = False

@@ -3,7 +3,6 @@
 import difflib
 import logging
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -13,15 +12,17 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from smalti import settings
 from smalti.errors import ModelError, NoteError, UsageError
 from smalti.memory import updates
+from smalti.memory.checks import as_fact, check_names, check_text, secrets
 from smalti.memory.embedder import Embedder, FastEmbedder
-from smalti.memory.history import History, Version
+from smalti.memory.history import Version
 from smalti.memory.index import Shelf
 from smalti.memory.layout import Layout
 from smalti.memory.note import SHARED, Kind, Note, now
+from smalti.memory.open_store import OpenStore
 from smalti.memory.proposals import Proposal, Proposals
 from smalti.memory.search import Hit, search
 from smalti.memory.selection import Selection, select
-from smalti.memory.store import OpenStore, Store
+from smalti.memory.store import Store
 from smalti.memory.transcripts import Conversation, PlainMessage, spoken_turns, without_memories
 from smalti.redaction import redacted
 
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MAX_NAME_CHARS = 1000
-MAX_FACT_CHARS = 1000
 MAX_QUERY_CHARS = 10_000
 Scopes = str | Collection[str] | None
 Mode = Literal["hybrid", "keyword", "vector"]
@@ -71,8 +70,8 @@ class Memory:
         date: datetime | None = None,
     ) -> Note:
         """Stores the text as it is. Under an id that exists, it becomes that note's next version."""
-        _check_text(text, "note")
-        _check_names(id, scope)
+        check_text(text, "note")
+        check_names(id, scope)
         if kind not in get_args(Kind):
             raise UsageError(f"A note's kind is global or conversation, not {kind!r}.")
         time = date.astimezone() if date else now()
@@ -80,7 +79,7 @@ class Memory:
         return self._store.use(lambda store: _put(store, note, scope), writing=True, quick=True)
 
     def get(self, id: str) -> Note:
-        _check_names(id)
+        check_names(id)
         return self._store.use(lambda store: store.get(id))
 
     def notes(self, scope: Scopes = None, kind: Kind | None = None) -> list[Note]:
@@ -121,8 +120,8 @@ class Memory:
 
         `said` is the user's own wording, which may show that it is a correction.
         """
-        _check_names(scope=scope)
-        fact = _as_fact(fact)
+        check_names(scope=scope)
+        fact = as_fact(fact)
         return self._store.use(lambda store: updates.remember(store, fact, scope, said), writing=True)
 
     def save_conversation(
@@ -140,12 +139,12 @@ class Memory:
         from smalti.memory.compression import Compression, compressed
         from smalti.messages import export_message, is_note
 
-        _check_names(id, scope)
+        check_names(id, scope)
         plain = [m if isinstance(m, Mapping) else export_message(m) for m in messages if not is_note(m)]  # type: ignore[arg-type]
         kept = list(without_memories(plain))
         if answer is None:
             answer = next((said for who, said in reversed([*spoken_turns(kept)]) if who == "Assistant"), "")
-        kept, answer, trace = redacted([kept, answer, dict(trace or {})], _secrets())
+        kept, answer, trace = redacted([kept, answer, dict(trace or {})], secrets())
         conversation = Conversation(id or updates.new_id(), kind, kept, answer, trace)
         whole = Note(conversation.note_id, conversation.markdown(), scope or SHARED, kind, now(), now())
         limits = Compression() if compression is True else compression
@@ -155,7 +154,7 @@ class Memory:
 
     def forget(self, id: str, *, sentence: str | None = None, erase: bool = False) -> None:
         """Removes the note, or one sentence of it. `erase` also removes every version, for good."""
-        _check_names(id)
+        check_names(id)
         if erase and sentence is not None:
             raise UsageError("Only a whole note can be erased.")
 
@@ -165,13 +164,13 @@ class Memory:
             elif not erase or store.find(id) or not store.history(id).versions():
                 store.remove(store.get(id))
             if erase:
-                _erase(store, id)
+                store.erase(id)
 
         self._store.use(work, writing=True)
 
     def history(self, id: str) -> list[Version]:
         """The first version first. A forgotten note still has one."""
-        _check_names(id)
+        check_names(id)
 
         def work(store: OpenStore) -> list[Version]:
             return store.history(id).versions() or [
@@ -209,8 +208,8 @@ class Memory:
 
     def propose(self, fact: str, scope: str = SHARED) -> Proposal:
         """A fact that is not searched until the user accepts it."""
-        _check_names(scope=scope)
-        proposal = Proposal(_as_fact(fact), scope)
+        check_names(scope=scope)
+        proposal = Proposal(as_fact(fact), scope)
         return self._store.use(lambda store: Proposals(store.root).add(proposal), writing=True)
 
     def proposals(self) -> list[Proposal]:
@@ -278,40 +277,3 @@ def _in_its_scope(store: OpenStore, note: Note, scope: str | None) -> Note:
             f"The id {note.id!r} is taken in the scope {old.scope!r}, so that note stays as it is."
         )
     return replace(note, scope=old.scope) if old else note
-
-
-def _erase(store: OpenStore, note_id: str) -> None:
-    history, proposals = History(store.root, note_id), Proposals(store.root)
-    texts = [version.note.text for version in history.versions() if version.note]
-    for proposal in proposals.waiting():
-        if proposal.note_id == note_id or any(proposal.fact in text for text in texts):
-            proposals.remove(proposal)
-    store.erase_from_course_index(note_id)
-    store.index.scrub()
-    history.erase()
-
-
-def _as_fact(text: str) -> str:
-    _check_text(text, "fact")
-    if len(text) > MAX_FACT_CHARS:
-        raise UsageError(f"A fact may have at most {MAX_FACT_CHARS} characters. Make it shorter.")
-    return str(redacted(" ".join(text.split()), _secrets()))
-
-
-def _secrets() -> list[str]:
-    return list(filter(None, [settings.text("API_KEY")]))
-
-
-def _check_text(text: str, what: str) -> None:
-    if not isinstance(text, str) or not text.strip():
-        raise UsageError(f"The {what} is empty. Give it some text.")
-    if re.search("[\ud800-\udfff]", text):
-        raise UsageError(f"The {what} holds bytes that are not text. Check its encoding.")
-
-
-def _check_names(id: str | None = None, scope: str | None = None) -> None:
-    for what, name in (("id", id), ("scope", scope or None)):
-        if name is not None:
-            _check_text(name, what)
-            if len(name) > MAX_NAME_CHARS or re.search("[\0-\x1f\x7f-\x9f\u2028\u2029]", name):
-                raise UsageError(f"A note's {what} is one line of at most {MAX_NAME_CHARS} characters.")

@@ -67,6 +67,7 @@ class Scanner:
 
     def read(self, path: str, data: bytes, modified: datetime) -> Note:
         content = data.decode(encoding_of(data, "it")).removeprefix("\ufeff") if data else ""
+        content = content if "\n" in content else content.replace("\r", "\n")  # as old Macs end lines
         return read_note(content, path, self._layout, modified, self.course.entry_at(path))
 
     def _read_again(self, paths: list[str]) -> bool:

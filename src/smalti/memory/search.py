@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from smalti.memory.index import Shelf
 from smalti.memory.keywords import KeywordSearch
 from smalti.memory.note import Note
+from smalti.memory.open_store import OpenStore
 from smalti.memory.passages import passages_of
-from smalti.memory.store import OpenStore
 
 if TYPE_CHECKING:
     from smalti.memory.vectors import VectorSearch

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from smalti.errors import NoteError
 from smalti.memory.note import Note
-from smalti.memory.store import OpenStore
+from smalti.memory.open_store import OpenStore
 
 
 @dataclass(frozen=True)

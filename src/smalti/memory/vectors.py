@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from smalti.memory.embedder import Embedder
 from smalti.memory.index import Index, Shelf, on_shelves
 from smalti.memory.layout import digest_of
+from smalti.memory.open_store import OpenStore
 from smalti.memory.passages import passages_of
-from smalti.memory.store import OpenStore, Store
+from smalti.memory.store import Store
 
 _NOTES_AT_ONCE = 64
 _Pending = tuple[str, str, list[str], dict[str, bytes]]

@@ -9,7 +9,7 @@ from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
 from smalti.calling.strategy import Emit, Reply, Strategy, read
 from smalti.events import ReplyDiscarded, TextDelta
-from smalti.messages import AssistantMessage, UserMessage
+from smalti.messages import AssistantMessage, UserMessage, request_index
 from smalti.models.base import Complete, Completion, Request
 from smalti.tools import Facts, Tool
 
@@ -31,6 +31,8 @@ class Guided(Strategy):
             return Reply.of(completion, AssistantMessage(content=completion.text.strip()))
         if not facts.tools:
             return read(await complete(Request(facts.messages), LiveProse((), emit).add), {})
+        if settled := _settled_answer(facts):
+            return Reply(AssistantMessage(content=settled))
         messages = prompt.conversation(facts, self._examples)
         review = Review(facts)
         called = {call.name for call in facts.calls}
@@ -55,6 +57,14 @@ class Guided(Strategy):
                 doubted_answer = Reply(reply.message, reply.raw, cut_off=reply.cut_off)
         calls = review.sound_calls(reply.message.tool_calls)
         return replace(reply, message=reply.message.model_copy(update={"tool_calls": calls}))
+
+
+def _settled_answer(facts: Facts) -> str | None:
+    """Where a tool's own report is the whole answer, a small model could only garble it."""
+    if facts.answer_schema is not None or not any(kind.settles(facts) for kind in facts.groundings_used):
+        return None
+    results = [m for m in facts.messages[request_index(facts.messages) :] if m.role == "tool"]
+    return "\n".join(m.view for m in results) if all(m.status == "success" for m in results) else None
 
 
 def _read_marked(completion: Completion, tools: Mapping[str, Tool]) -> Reply:

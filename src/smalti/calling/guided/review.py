@@ -41,8 +41,6 @@ class Review:
             and all(kind.fits(facts) for kind in tool.groundings.values())
         ]
         tools = self._owed if held_to_owed else {name: {} for name in ready}
-        if not self._owed and any(kind.settles(facts) for kind in facts.groundings_used):
-            tools = {}
         self._opening = self.allowed = Allowed(tools, answer=not self._owed)
         self._answer_checks = [
             (tool, grounding)

@@ -45,7 +45,7 @@ class Grounding:
         return True
 
     def settles(self, facts: Facts) -> bool:
-        """Whether its tool has done all that the request asks, so that only the answer is left."""
+        """Whether its tool has done all that the request asks, so that its result is the answer."""
         return False
 
     def reminder(self, facts: Facts) -> str | None:
