@@ -20,6 +20,7 @@ def qwen(**values):
     [
         (f"{ENVELOPE}\n```", ""),
         (f"{ENVELOPE}``", ""),
+        (f"`{ENVELOPE}`", ""),
         (f"```\n{ENVELOPE}\n```", ""),
         (f"```JSON\r\n{ENVELOPE}\r\n```", ""),
         (f"```json\n{ENVELOPE}", ""),

@@ -107,6 +107,7 @@ def test_every_sample_input_succeeds_with_the_tool_that_it_asks_for(course):
         assert ("1705" in answer) == (expected == "calculator") and (
             "memory_retrieval" in trace
         ) == name.startswith("b5")
+        assert ("llm_calls/llm_call_002_ai_message.json" in course.files()) == bool(expected)
     assert len(course.lines("runtime_log.jsonl")) >= 9
 
 

@@ -123,6 +123,12 @@ def test_statistics(course):
     )
 
 
+def test_statistics_from_another_kind_of_file_are_refused(ours):
+    assert "no line" in ours.run(
+        "b3", *CONFIG, "--stats_report", "--stats_from", "../data/runtime_input.json", code=1
+    )
+
+
 def test_the_schema_experiment(course):
     course.run(
         "b3",

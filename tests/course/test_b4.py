@@ -83,7 +83,7 @@ def test_every_request_of_the_team_gets_calls_that_run(team, stage):
             ["calculator"],
         ),
         ('<think>Hm.</think>```json\n{"content": "Two.", "tool_calls": []}\n```', []),
-        ('Sure: "tool_calls": [{"name": "calculator", "args": {"expression": "1+1"}}]', ["calculator"]),
+        ('Sure: "tool_calls": [{"name": "calculator", "args": {"expression": "1+1"}}] ok', ["calculator"]),
         (
             "<tool_call><function=calculator><parameter=expression>1+1</parameter></function></tool_call>",
             ["calculator"],
@@ -229,9 +229,9 @@ def test_a_model_plans_and_its_expert_does_a_step(ours, server):
     )
 
 
-def test_rules_replace_a_plan_that_cannot_be_read(ours, server):
+def test_the_request_itself_replaces_a_plan_that_cannot_be_read(ours, server):
     ours.serve_from(server)
-    server.will(*[says("No.")] * 3)
+    server.will(*[says("No.")] * 3, says("62"))
     assert (
         "结果: 62"
         in generate(ours, "messages_simple_task", "--plan_and_execute", "execute", mode="prompt_json")[

@@ -78,3 +78,9 @@ def test_groups_are_compared_for_the_model(workspace, write):
     write("t.csv", "shop,pens\neast,1\nwest,2\nbay,2\n")
     view = call(table_analyzer, workspace, {"path": "t.csv"}, "Which shop did best?").view
     assert "shop by total pens: highest west and bay, lowest east" in view
+
+
+def test_a_separator_in_one_cell_of_a_single_column_is_text(workspace, write):
+    write("notes.csv", "comment\ngood\nslow; noisy\nfine\n")
+    table = output(table_analyzer, workspace, path="notes.csv")
+    assert [row["comment"] for row in table["preview"]] == ["good", "slow; noisy", "fine"]

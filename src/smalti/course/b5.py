@@ -1,10 +1,11 @@
 """B5: loads memories, by id or by search, and saves conversations."""
 
 import argparse
+import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from smalti.course.files import (
     InputError,
@@ -24,9 +25,6 @@ from smalti.memory.course_index import entry_for
 from smalti.memory.note import Kind
 from smalti.memory.transcripts import spoken_turns
 
-ConversationId = Annotated[
-    str, Field(pattern=r"^[A-Za-z0-9_.-]*[A-Za-z0-9_-][A-Za-z0-9_.-]*$", max_length=200)
-]
 RetrievalMode = Literal["manual", "keyword", "vector"]
 _LOG = "memory_log.jsonl"
 
@@ -38,11 +36,18 @@ class _Load(Section):
 
 
 class _Save(Section):
-    conversation_id: ConversationId
+    conversation_id: str
     save_type: Kind
     messages_path: str
     trace_path: str
     answer_path: str
+
+    @field_validator("conversation_id")
+    @classmethod
+    def _is_a_files_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9_.-]{1,200}", name) or not name.strip("."):
+            raise ValueError(f"use only A-Z, a-z, digits, _, . and -, not {name!r}")
+        return name
 
 
 def load_memory(

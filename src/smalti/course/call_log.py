@@ -2,11 +2,10 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from smalti.course.files import Json, Outdir, PathLike, read_text, timestamp
+from smalti.course.files import InputError, Json, Outdir, PathLike, read_text, timestamp
 from smalti.course.formats import exported
 from smalti.messages import SkillResult, ToolMessage
 from smalti.tools.statistics import call_statistics
@@ -57,18 +56,27 @@ def write_statistics(call_log: PathLike, out: Outdir) -> Json:
     return report
 
 
-def _logged(call_log: PathLike) -> Iterator[ToolMessage]:
+def _logged(call_log: PathLike) -> list[ToolMessage]:
+    messages, unread = [], []
     for number, line in enumerate(read_text(call_log).split("\n"), 1):
         try:
             if line.strip():
                 entry = json.loads(line)
                 fields = {"status": entry["status"], "latency_ms": entry.get("latency_ms") or 0}
-                yield ToolMessage(
+                message = ToolMessage(
                     tool_call_id="",
                     result=SkillResult(skill_name=entry["name"], input={}, **fields),
                     view="",
                     cached=bool((entry.get("cache") or {}).get("hit")),
                     repairs=["repaired"] if (entry.get("recovery") or {}).get("recovered") else [],
                 )
+                messages.append(message)
         except (ValueError, LookupError, TypeError, AttributeError):
-            log.warning("Line %d of %s is not a call's record, and is left out.", number, call_log)
+            unread.append(number)
+    if unread and not messages:
+        raise InputError(f"{call_log} is not a {CALL_LOG}: no line of it is a call's record.")
+    if unread:
+        log.warning(
+            "%d lines of %s are left out, from line %d: they are no calls.", len(unread), call_log, unread[0]
+        )
+    return messages

@@ -47,5 +47,4 @@ class Checkpoint:
         )
 
     def remove(self) -> None:
-        if file := self._out.path(_NAME):
-            Path(file).unlink(missing_ok=True)
+        self._out.remove(_NAME)

@@ -127,6 +127,10 @@ class Outdir:
     def write_json(self, name: str, value: Any) -> None:
         self.write(name, to_json(value, indent=2) + "\n")
 
+    def remove(self, *patterns: str) -> None:
+        for file in [file for pattern in patterns if self.folder for file in self.folder.glob(pattern)]:
+            file.unlink()
+
     def log(self, name: str, /, **fields: Any) -> None:
         if self.folder:
             with (self.folder / name).open("ab") as file:

@@ -121,12 +121,11 @@ class ModelConfig:
 
     def choose(self, profile: str = "large", native: bool = False) -> Chosen:
         """It checks the model's path, and loads no weights."""
+        is_mock = self.mode == "mock"
+        model = self._fitted(_NoModel([])) if is_mock else self.open(self._source_of(profile), self.path)
         if profile == "small" and not self._read.profiles:
             log.warning("%s has no profiles, so small and large are both its one model.", self.path)
-        if self.mode == "mock":
-            return Chosen(self._fitted(_NoModel([])), "mock", profile, native)
-        model = self.open(self._source_of(profile), self.path)
-        if native and not _takes_native_tools(model):
+        if native and not is_mock and not _takes_native_tools(model):
             reason = (
                 f"The chat template of {model.name} leaves tools out, so they stand in the system prompt."
             )

@@ -14,6 +14,7 @@ from smalti.agent.loop import Run
 from smalti.calling import Reply
 from smalti.course.call_log import log_call
 from smalti.course.files import Json, Outdir, checked, milliseconds_since, read_json, timestamp
+from smalti.course.mock import mock_tasks
 from smalti.course.model_config import Chosen, ExpertEntry, ModelConfig, experts_in
 from smalti.course.plan_file import (
     Saved,
@@ -21,7 +22,6 @@ from smalti.course.plan_file import (
     Tasks,
     core_plan,
     select_resources,
-    tasks_by_rules,
     tasks_of,
 )
 from smalti.course.replies import Generated, extensions_for, instructions_in
@@ -122,21 +122,20 @@ class Planning:
         return saved.plan
 
     def _new_plan(self) -> Tasks:
-        if self._chosen.mode != "mock":
-            experts = [_expert(name, entry) for name, entry in self._experts.items()]
-            result = planner_for(self._worker, experts).run(
-                self._request, history=examples_for(self._request)
-            )
-            self._usage, self._raw = result.usage, result.answer
-            if result.status == "success":
-                return tasks_of(plan_of(result.output["steps"], self._request), self._experts)
-            if result.status == "model_error":
-                raise ModelError(result.error)
-            log.warning("The model wrote no usable plan, so rules wrote one. %s", result.error)
-            self._is_fallback = True
-        planned = tasks_by_rules(self._request, self._toolset.tools)
-        self._raw = self._raw or to_json(planned.model_dump())
-        return planned
+        if self._chosen.mode == "mock":
+            planned = mock_tasks(self._request, self._toolset.tools)
+            self._raw = to_json(planned.model_dump())
+            return planned
+        experts = [_expert(name, entry) for name, entry in self._experts.items()]
+        result = planner_for(self._worker, experts).run(self._request, history=examples_for(self._request))
+        if result.status == "model_error":
+            raise ModelError(result.error)
+        self._usage, self._raw, self._is_fallback = result.usage, result.answer, result.status != "success"
+        if self._is_fallback:
+            log.warning("The model wrote no usable plan, so the request is its one step. %s", result.error)
+        return tasks_of(
+            plan_of([{}] if self._is_fallback else result.output["steps"], self._request), self._experts
+        )
 
     def _carry_out(self, plan: Plan, expert_names: set[str]) -> str:
         experts = [

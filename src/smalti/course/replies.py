@@ -1,12 +1,14 @@
 """One reply of the model, and the files that record it."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from smalti.agent import Extension
 from smalti.agent.extension import Proceed, wrap
 from smalti.calling import STRATEGIES, Reply
+from smalti.calling.strategy import read
 from smalti.course.files import Json, Outdir, timestamp
 from smalti.course.mock import Mock
 from smalti.course.model_config import Chosen
@@ -47,8 +49,20 @@ class PromptKeeper(Extension):
         return await proceed(request)
 
 
-def extensions_for(chosen: Chosen) -> list[Extension]:
-    return [Mock()] if chosen.mode == "mock" else []
+class _Fragments(Extension):
+    """The course runs a `tool_calls` fragment even in a sentence, where the core sees a quotation."""
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        reply = await proceed(facts)
+        found = re.search(r'"tool_calls"\s*:\s*\[\s*\{', reply.message.content)
+        if not found or reply.message.tool_calls:
+            return reply
+        again = read(Completion(reply.message.content[found.start() :]), facts.tools)
+        return replace(reply, message=again.message) if again.message.tool_calls else reply
+
+
+def extensions_for(chosen: Chosen, earlier_calls: int = 0) -> list[Extension]:
+    return [Mock(earlier_calls) if chosen.mode == "mock" else _Fragments()]
 
 
 def instructions_in(messages: Sequence[Message]) -> str:

@@ -18,9 +18,8 @@ from smalti.course.checkpoint import Checkpoint
 from smalti.course.files import InputError, Json, Outdir, PathLike, milliseconds_since, read_yaml
 from smalti.course.fixtures import Presets
 from smalti.course.memory_config import MemoryConfig
-from smalti.course.mock import Mock
 from smalti.course.model_config import ModelConfig
-from smalti.course.replies import PromptKeeper, problem_in, recorded
+from smalti.course.replies import PromptKeeper, extensions_for, problem_in, recorded
 from smalti.course.run_record import RunRecord
 from smalti.course.runtime_input import RuntimeInput, with_memories
 from smalti.course.tools_config import Toolset
@@ -135,6 +134,8 @@ class Conversation:
         given, (tools_config, memory_config, config) = self._given, self._configs.check()
         self._toolset = Toolset(tools_config, given.toolset)
         self._chosen, self._saves_prompts = config.choose(), config.saves_prompts
+        if self._checkpoint.selected_memory is None:  # an earlier run's would pass for this one's
+            self._out.remove("llm_calls/llm_call_*", "saved_memory.json")
         selected = self._checkpoint.selected_memory or load_memory(
             memory_config,
             given.selected_memory_ids,
@@ -186,7 +187,7 @@ class Conversation:
     def _stand_ins(self, user_turn: int) -> list[Extension]:
         if self._presets:
             return [self._presets]
-        return [Mock(self._record.calls_before(user_turn))] if self._chosen.mode == "mock" else []
+        return extensions_for(self._chosen, self._record.calls_before(user_turn))
 
     def _note(self, event: events.Event) -> None:
         asked = dict(self._record.open_calls)

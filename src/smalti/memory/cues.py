@@ -9,9 +9,10 @@ def _any_of(english: str, chinese: str) -> re.Pattern[str]:
 
 MOVED = _any_of("moved|relocated", "搬家?[到去]?")
 CHANGED = _any_of(
-    f"{MOVED.pattern}|changed|switched|renamed|rescheduled|postponed|updated?|became|raised|increased"
-    "|decreased|(?:went|gone) (?:up|down)|instead|actually|correction|wrong|mistake|no longer|any ?more",
-    "[改换变][成为到用在]?|推迟到?|提前到?|[涨降调]到|更正|纠正|更新为?|其实|[说记弄]错|不再|不对",
+    f"{MOVED.pattern}|changed my mind|changed|switched|renamed|rescheduled|postponed|updated?|became"
+    "|raised|increased|decreased|(?:went|gone) (?:up|down)|instead|actually"
+    "|correction|wrong|mistake|no longer|any ?more",
+    "[改换变][成为到用在]?|推迟到?|提前到?|[涨降调]到|调整[为到成]?|更正|纠正|更新为?|其实|[说记弄打写搞看]错|不再|不对",
 )
 NOW = _any_of("now|(?<=my )new|(?<=our )new|(?<=the )new|currently", "现在|目前|如今|已经|(?<=的)新|新的")
 ALSO = _any_of("also|too|another|as well", "也|还|另外?")
@@ -37,4 +38,6 @@ ASKS = re.compile(
     re.IGNORECASE,
 )
 """People often leave out the question mark."""
-POLITE = _any_of("user|please|sorry|by the way", "用户|请|一下|抱歉|之前")
+POLITE = _any_of(
+    "user|please|sorry|by the way|usually|normally", "用户|请|一下|抱歉|之前|刚才|一般|平时|通常"
+)

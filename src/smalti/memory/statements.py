@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Literal, get_args
 
 from smalti.language import is_unspaced
@@ -81,6 +82,10 @@ def query_for(fact: str) -> str:
 
 
 def _between(old: _Clause, new: _Clause, said: str, corrects: bool) -> Relation:
+    if not (
+        old.is_linked or new.subject
+    ):  # both are about the speaker, so the verb is all the subject there is
+        old = replace(old, subject={old.words[0]})
     gone = [word for word in old.words if word not in new.words]
     come = [word for word in new.words if word not in old.words]
     shared = [word for word in old.words if word in new.words]
@@ -103,13 +108,15 @@ def _between(old: _Clause, new: _Clause, said: str, corrects: bool) -> Relation:
         return "same" if shared == new.words or old.is_linked else "adds"
     if is_news and {*old.words} == old.subject:  # its value was a word such as "on"
         return "may_conflict"
+    is_changed = any(cues.CHANGED.fullmatch(link[0]) for link in cues.LINK.finditer(new.text, 1))
+    if corrects and is_changed and new.kind_of(come[0]) == "number":  # "leaves at 9" and "was put back to 10"
+        gone = list(dropwhile(lambda word: old.kind_of(word) != "number", gone))
     if not gone or cues.ALSO.search(said) or old.kind_of(gone[0]) != new.kind_of(come[0]):
         return "adds" if shared else "unrelated"
-    return (
-        _of_values(old, new, gone, come, corrects or has_moved, is_news)
-        if has_moved or not cues.MOVED.search(new.text)
-        else "adds"
-    )
+    if cues.MOVED.search(new.text) and not has_moved:
+        return "adds"
+    new = replace(new, is_linked=old.is_linked) if is_changed else new  # "changed to" stands for any verb
+    return _of_values(old, new, gone, come, corrects or has_moved, is_news)
 
 
 def _of_values(

@@ -1,11 +1,15 @@
 """The reader: whatever a model wrote is read or refused, never guessed."""
 
+import re
 from collections.abc import Sequence
 
 from smalti.calling.reader.drafts import Draft, offered_in, to_call
 from smalti.calling.reader.scanner import Scanner
 from smalti.messages import AssistantMessage, ToolSchema
 from smalti.models.base import Completion
+
+_ENVELOPE_IN_BACKTICKS = re.compile(r'(``?)(\{\s*"(?:content|tool_calls)"[^`]*\})\1')
+"""As the whole reply, it is no quotation."""
 
 
 def read_reply(text: str, tools: Sequence[ToolSchema]) -> AssistantMessage:
@@ -14,7 +18,8 @@ def read_reply(text: str, tools: Sequence[ToolSchema]) -> AssistantMessage:
     Raises `UnreadableReply` if any call is cut off, malformed or names no tool on offer. None may run then.
     """
     offered = offered_in(tools)
-    scanned = Scanner(text, offered).scan()
+    wrapped = _ENVELOPE_IN_BACKTICKS.fullmatch(text.strip())
+    scanned = Scanner(wrapped[2] if wrapped else text, offered).scan()
     if scanned.problem:
         raise scanned.problem
     return AssistantMessage(

@@ -82,7 +82,11 @@ def _of_text(path: Path) -> Records:
     else:
         sample = "".join(line for line in head if line.strip())[:20_000]
         dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
-        delimiter = (dialect and dialect.delimiter) or ("\t" if path.suffix.lower() == ".tsv" else ",")
+        found = dialect and dialect.delimiter
+        is_stray = (
+            found and sample.count("\n") > 2 and sum(found in line for line in head) < 2
+        )  # in one column
+        delimiter = (not is_stray and found) or ("\t" if path.suffix.lower() == ".tsv" else ",")
     csv.field_size_limit(MAX_TEXT_BYTES)
 
     def lines_after(text: TextIO) -> Iterator[str]:

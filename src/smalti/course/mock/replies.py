@@ -1,4 +1,4 @@
-"""Mock mode: rules reply in the model's place, and every answer says so. Nothing else in Smalti uses it."""
+"""What the mock says, and how it routes."""
 
 import re
 
@@ -7,7 +7,7 @@ from smalti.agent.extension import Proceed
 from smalti.agent.loop import Run
 from smalti.agent.routing import DIFFICULT, EASY
 from smalti.calling import Reply
-from smalti.course.mock_calls import calls_for
+from smalti.course.mock.calls import calls_for
 from smalti.course.skills import SKILLS
 from smalti.language import language_of
 from smalti.messages import (
