@@ -73,6 +73,7 @@ def save(text, name):
         ("Who rents boats?", summarise("diary.csv"), search("boats"), "local_file_search("),
         ("Boats, in my papers?", search("papers"), search("boats"), '"boats"'),
         ("See papers/租约.md.", search("papers/租约.md"), read("papers/租约.md"), "file_reader("),
+        ("See papers/租约.md.", search("terms 租约.md"), read("papers/租约.md"), "file_reader("),
         ("Make a.json:\nx: 1", read("a.json"), save("x: 1", "a.json"), "format_converter("),
         ("papers/租约.md as JSON.", save("x: 1", "a.json"), read("papers/租约.md"), "papers/租约.md"),
         ("How dear is boat hire?", "Answer: Cheap.", search("boat"), "local_file_search("),

@@ -13,8 +13,13 @@ class Keywords(Grounding):
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if value is None or not search_is_untried(facts):
             return None
-        if value in (*facts.unread_files, *facts.files_to_make):
+        written = " ".join(map(str, args.values()))
+        if value in facts.files_to_make:
             return Doubt(f"{value} needs no search")
+        if known_path := next(
+            (path for path in facts.unread_files if PurePosixPath(path).name in written), None
+        ):
+            return Doubt(f"{known_path} needs no search")
         # Synonyms and translations are worth a try only after the user's own words.
         places = set(map(fold, facts.folders))
         own_words = [term for term in terms(facts.request) if term not in places][:MOST_CHOICES]
