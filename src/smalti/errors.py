@@ -6,6 +6,7 @@ from typing import Literal
 Status = Literal[
     "success",
     "waiting_for_approval",
+    "calls_returned",
     "max_steps",
     "repeating",
     "unreadable_replies",
@@ -87,6 +88,15 @@ class UnusableAnswer(UnreadableReply):
     def __init__(self, message: str, status: Status, most_tries: int = UnreadableReply.most_tries) -> None:
         super().__init__(message)
         self.status, self.most_tries = status, most_tries
+
+
+class AnswerCutOff(UnusableAnswer):
+    """`text` is as much as was written."""
+
+    def __init__(self, text: str) -> None:
+        advice = "Your answer was cut off at the length limit. Give it again, much shorter."
+        super().__init__(advice, "answer_cut_off", most_tries=2)
+        self.text = text
 
 
 class ToolError(SmaltiError):

@@ -6,7 +6,16 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from smalti.errors import Status
-from smalti.messages import AssistantMessage, Calling, Message, Record, ToolCall, ToolMessage, Usage
+from smalti.messages import (
+    AssistantMessage,
+    Calling,
+    Message,
+    Record,
+    ToolCall,
+    ToolMessage,
+    ToolSchema,
+    Usage,
+)
 
 
 class RunStarted(Record):
@@ -20,7 +29,7 @@ class RunStarted(Record):
     tools: list[str]
     max_steps: int
     messages: list[Message]
-    """The system prompt, any earlier turns, and the request."""
+    """The system prompt, any earlier turns, the request, and any steps that were taken elsewhere."""
     route: str | None = None
     """The label by which a router chose the model."""
     recipe: dict[str, Any] | None = None
@@ -32,6 +41,17 @@ class RunResumed(Record):
     resumed_at: datetime
     model: str
     live: bool
+
+
+class ModelAsked(Record):
+    """A request to the backend: the first `kept` messages of the one before, and then `added`."""
+
+    type: Literal["model_asked"] = "model_asked"
+    kept: int
+    added: list[Message]
+    tools: list[ToolSchema] | None = None
+    """None where they are as before, and likewise the grammar."""
+    grammar: str | None = None
 
 
 class TextDelta(Record):
@@ -141,6 +161,7 @@ class RunEnded(Record):
 Stored = Annotated[
     RunStarted
     | RunResumed
+    | ModelAsked
     | ModelReplied
     | ReplyDiscarded
     | MessageAdded

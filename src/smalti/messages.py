@@ -25,7 +25,7 @@ def new_call_id() -> str:
 
 
 def new_run_id() -> str:
-    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    return f"{datetime.now(timezone.utc):%Y%m%d-%H%M%S}-{secrets.token_hex(5)}"
 
 
 def to_json(value: Any, indent: int | None = None) -> str:

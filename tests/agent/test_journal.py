@@ -47,7 +47,7 @@ def test_a_torn_last_line_is_left_out():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "cause"), [(b'"version": 1', b'"version": 2', "newer"), (b"tool_started", b"x", "Line 4")]
+    ("old", "new", "cause"), [(b'"version": 1', b'"version": 2', "newer"), (b"tool_started", b"x", "Line 5")]
 )
 def test_a_newer_or_damaged_journal_is_named(old, new, cause):
     run()

@@ -117,6 +117,16 @@ def test_guided_holds_a_reworded_fact_to_the_users_words(memory, workspace):
     ]
 
 
+@pytest.mark.parametrize(("asked", "proposals"), [("Get the code.", 0), ("Get the code and remember it.", 1)])
+def test_guided_proposes_a_tools_result_only_if_asked_to_keep_it(memory, workspace, asked, proposals):
+    def lookup():
+        return "Juniper"
+
+    model = ScriptedModel(["Tool: lookup()", 'Tool: remember(fact="Juniper")', "Answer: Juniper."])
+    Agent(model, [lookup], workspace=workspace, memory=memory, calling="guided").run(asked)
+    assert (len(memory.proposals()), memory.notes()) == (proposals, [])
+
+
 def test_a_saved_run_holds_nothing_that_was_recalled(run, memory):
     memory.add("The gate code is 4471.")
     note = save_run(memory, run("Is there a gate code?", call("recall", query="gate")), "home")

@@ -84,7 +84,7 @@ def test_a_resume_goes_through_the_helper_and_tells_of_its_cut_off_call():
     first = Agent(by_request(job=job, part=[*sending, ModelError("Down.")]), [send, task]).run("job")
     assert first.status == "model_error"
     helpers = journal_path(next(iter(first.sub_runs)))
-    helpers.write_bytes(b"".join(helpers.read_bytes().splitlines(keepends=True)[:-2]))
+    helpers.write_bytes(b"".join(helpers.read_bytes().splitlines(keepends=True)[:-3]))
     result = Agent(by_request(job=job, part=[*sending, "Sent."]), [send, task]).resume()
     assert (sent, [c.args for c in result.unknown_outcomes]) == (["a", "b"], [{"text": "b"}])
     assert result.answer == "Sent.\nA call to send was cut off, so its outcome is unknown."

@@ -2,13 +2,14 @@
 
 import json
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass
 class Response:
-    body: str | bytes
+    body: str | bytes | Iterable[str]
     status: int = 200
     headers: dict = field(default_factory=lambda: {"Content-Type": "application/json"})
 
@@ -27,6 +28,18 @@ def says(text):
     return events(delta(content=text), delta("stop"))
 
 
+def pauses(first, go_on, rest=""):
+    """The start of a reply, and the rest once the event is set."""
+
+    def pieces():
+        yield events(delta(content=first), done=False).body
+        while not go_on.wait(0.02):
+            yield ": still here\n\n"
+        yield says(rest).body
+
+    return lambda request: Response(pieces(), headers={"Content-Type": "text/event-stream"})
+
+
 def calls(name, **args):
     part = {"index": 0, "id": "a", "function": {"name": name, "arguments": json.dumps(args)}}
     return events(delta(tool_calls=[part]), delta("tool_calls"))
@@ -39,10 +52,13 @@ def refuses(status, message, **headers):
 class ChatServer(ThreadingHTTPServer):
     """The last response is given again to every later request. A function makes one from the request."""
 
+    request_queue_size = 512
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.responses, self.bodies, self.headers, self.paths = [], [], [], []
+        self.hung_up = threading.Event()
         self.answers_gets = True
         self.pages = {}
         """What a GET finds where `answers_gets` is off."""
@@ -60,14 +76,21 @@ class ChatServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    body = None
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.bodies.append(json.loads(body) if "json" in self.headers["Content-Type"] else body)
+        self.body = json.loads(body) if "json" in self.headers["Content-Type"] else body
+        self.server.bodies.append(self.body)
         self.do_GET()
 
     def do_GET(self):
         response = self._begin()
-        self.wfile.write(response.body if isinstance(response.body, bytes) else response.body.encode())
+        try:
+            for piece in [response.body] if isinstance(response.body, str | bytes) else response.body:
+                self.wfile.write(piece if isinstance(piece, bytes) else piece.encode())
+        except ConnectionError:
+            self.server.hung_up.set()
 
     def do_HEAD(self):
         self._begin()
@@ -81,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
             response = Response(json.dumps(page)) if page else refuses(404, "not found")
         else:
             response = waiting.pop(0) if len(waiting) > 1 else waiting[0]
-            response = response(self.server.bodies[-1]) if callable(response) else response
+            response = response(self.body) if callable(response) else response
         self.send_response(response.status)
         for name, value in response.headers.items():
             self.send_header(name.replace("_", "-"), value)

@@ -14,7 +14,11 @@ ROOT = Path(__file__).parents[2]
 TEAM_FILES = ROOT.parent / "shared/course-files"
 PYTHON = os.environ.get("COURSE_PYTHON")
 """Another interpreter to run every script with. Without it they run in this process, which is far quicker."""
-SCRIPTS = {file.name.partition("_")[0]: f"code/{file.name}" for file in (ROOT / "code").glob("b*.py")}
+SCRIPTS = {
+    file.name.partition("_")[0]: f"code/{file.name}"
+    for file in (ROOT / "code").glob("b*.py")
+    if "web" not in file.name
+}
 SCRIPTS |= {"demo": "code/run_full_demo.py", "tool_call": "test_tool_call.py", "plan": "test_plan_execute.py"}
 
 

@@ -18,6 +18,7 @@ from smalti.agent.loop import Listener, Run
 from smalti.agent.memory_tools import memory_tools
 from smalti.agent.output import StructuredOutput
 from smalti.agent.progress import Progress
+from smalti.agent.prompts import PromptRecord
 from smalti.agent.recovery import Recovery, read_progress, run_to_resume, with_calls_closed
 from smalti.agent.remembering import Remembering
 from smalti.agent.repetition import Repetition
@@ -110,7 +111,7 @@ class Agent:
     ) -> RunResult:
         """Run to the end. Once a run has begun, a failure is its `status`, not an exception.
 
-        `history` is the conversation so far, such as the last result's `context`.
+        `history` is the conversation so far, such as the last result's `history`.
         """
         check_prompt(prompt)
         return await self.drive(new_run_id(), prompt, history, on_event)
@@ -158,8 +159,13 @@ class Agent:
         history: Sequence[Message] = (),
         on_event: Listener | None = None,
         decision: Decision | bool | None = None,
+        *,
+        steps: Sequence[Message] = (),
     ) -> RunResult:
-        """Take the run of this id to its end: from its journal if it has one, or else from the prompt."""
+        """Take the run of this id to its end: from its journal if it has one, or else from the prompt.
+
+        `steps` are calls that were already made for the prompt, with their results.
+        """
         secrets = {*self.model.secrets, *filter(None, [settings.text("API_KEY")])}
         with closing(Journal(run_id, secrets)) as journal:
             progress = read_progress(journal.path, secrets)
@@ -167,7 +173,7 @@ class Agent:
             if decision is not None and result.pending:
                 agent = self.replace(approve=having_decided(result.pending, decision, self.approve))
             if result.status != "success":
-                await agent._go_on(journal, progress, prompt, history, on_event)
+                await agent._go_on(journal, progress, prompt, history, steps, on_event)
         if result.status == "success":
             remove_lock(run_id)
             result.output = self._output.read(result.answer) if self._output else None
@@ -179,6 +185,7 @@ class Agent:
         progress: Progress,
         prompt: str,
         history: Sequence[Message],
+        steps: Sequence[Message],
         on_event: Listener | None,
     ) -> None:
         started, model, route = progress.started, self.model, None
@@ -223,16 +230,15 @@ class Agent:
                 workspace=str(self.workspace.root),
                 tools=list(tools),
                 max_steps=self.max_steps,
-                messages=[system, *earlier, request],
+                messages=[system, *earlier, request, *steps],
                 route=route,
                 recipe=self.recipe,
             )
         run = Run(self, model, strategy, journal, progress)
         run.listeners += [on_event] if on_event else []
         given = [extension.for_run(run) for extension in (*self.extensions, *own)]
-        await run.drive(
-            opening, [Recovery(run), Repetition(run), ContextBudget(run), *given, WholeReplies(run)]
-        )
+        outer, inner = (Recovery, Repetition, ContextBudget), (WholeReplies, PromptRecord)
+        await run.drive(opening, [*(kind(run) for kind in outer), *given, *(kind(run) for kind in inner)])
 
 
 def check_prompt(prompt: str) -> None:

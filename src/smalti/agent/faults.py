@@ -7,7 +7,7 @@ from itertools import count
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
-from smalti.errors import StreamBroken, UnreadableReply, UnusableAnswer
+from smalti.errors import AnswerCutOff, StreamBroken, UnreadableReply
 from smalti.events import ReplyDiscarded
 from smalti.messages import AssistantMessage
 from smalti.tools import Facts
@@ -34,8 +34,6 @@ class WholeReplies(Extension):
                     raise
                 await asyncio.sleep(0.25 * broken_streams)
         if reply.cut_off and not reply.problem and not reply.message.tool_calls:
-            advice = "Your answer was cut off at the length limit. Give it again, much shorter."
             # The half that was written is left out: it fills the window, and a model would only repeat it.
-            problem = UnusableAnswer(advice, "answer_cut_off", most_tries=2)
-            return replace(reply, message=AssistantMessage(), problem=problem)
+            return replace(reply, message=AssistantMessage(), problem=AnswerCutOff(reply.message.content))
         return reply

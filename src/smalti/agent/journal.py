@@ -3,7 +3,9 @@
 import contextlib
 import glob
 import json
+import logging
 import os
+import time
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
@@ -14,8 +16,10 @@ from pydantic import TypeAdapter
 from smalti import settings
 from smalti.errors import SmaltiError, StorageError
 from smalti.events import Stored
-from smalti.messages import to_json
+from smalti.messages import ToolMessage, to_json
 from smalti.redaction import redacted, restored
+
+log = logging.getLogger(__name__)
 
 FORMAT = "smalti-journal"
 VERSION = 1
@@ -50,7 +54,7 @@ class Journal:
         """Hands the line to the system at once, so it outlives a killed process."""
         if self._failed:
             return  # a line after a torn one would damage the middle of the file
-        line = to_json(redacted(event.model_dump(mode="json"), self.secrets))
+        line = to_json(redacted(event.model_dump(mode="json"), self.secrets) | {"at": round(time.time(), 3)})
         unwritten = f"{self._header}{line}\n".encode()
         try:
             while unwritten:
@@ -78,6 +82,16 @@ def remove_lock(run_id: str) -> None:
     """Only for a run that has its answer: without the file, two processes might both get the lock."""
     with contextlib.suppress(OSError):
         Path(_lock_of(run_id).lock_file).unlink()
+
+
+def is_going(run_id: str) -> bool:
+    """Whether some process has the run's journal open."""
+    lock = _lock_of(run_id)
+    try:
+        with lock.acquire(blocking=False) if Path(lock.lock_file).exists() else contextlib.nullcontext():
+            return False
+    except Timeout:
+        return True
 
 
 def _lock_of(run_id: str) -> FileLock:
@@ -125,6 +139,11 @@ def find_journal(run_id: str) -> Path:
 
 def read_journal(path: Path, secrets: Collection[str] = ()) -> Iterator[Stored]:
     """The events. A last line without its newline was torn by a crash, and is left out."""
+    return (event for _, event in read_timed(path, secrets))
+
+
+def read_timed(path: Path, secrets: Collection[str] = ()) -> Iterator[tuple[float | None, Stored]]:
+    """Each event after the Unix time at which it was written, where the line has one."""
     number = 0
     try:
         with path.open("rb") as file:
@@ -132,11 +151,20 @@ def read_journal(path: Path, secrets: Collection[str] = ()) -> Iterator[Stored]:
                 if number == 1:
                     _check_header(json.loads(line), path)
                 else:
-                    yield _event_reader().validate_python(restored(json.loads(line), secrets))
+                    event = _event_reader().validate_python(restored(fields := json.loads(line), secrets))
+                    yield fields.get("at"), event
     except OSError as error:
         raise StorageError(f"Cannot read the journal {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise StorageError(f"Line {number} of the journal {path} is damaged.") from error
+
+
+def latest_tool_results(runs: int) -> Iterator[ToolMessage]:
+    for path in journal_paths(sub_runs=True)[:runs]:
+        try:
+            yield from (event.message for event in read_journal(path) if event.type == "tool_finished")
+        except StorageError as error:
+            log.warning("%s", error)
 
 
 def _check_header(header: object, path: Path) -> None:

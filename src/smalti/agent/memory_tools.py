@@ -46,13 +46,14 @@ _REMEMBERING = Example(
 )
 
 
-def memory_tools(remembering: Remembering) -> list[Tool]:
+def memory_tools(remembering: Remembering, *, trusting: bool = False) -> list[Tool]:
+    """`trusting` is for a caller that answers for its facts itself, where the user's words are not known."""
     memory, scope = remembering.memory, remembering.scope or SHARED
 
     @tool(resumable=True, examples=[_REMEMBERING, _RECALLING], view=_view_update)
     def remember(fact: Annotated[str, _Told()], facts: Facts) -> dict[str, Any]:
         """Keep a fact that the user tells or corrects."""
-        if remembering.review or not _is_the_users(fact, facts):
+        if remembering.review or not (trusting or _is_the_users(fact, facts)):
             return {"action": "proposed", "proposal": memory.propose(fact, scope).id}
         update = memory.remember(fact, scope, said=facts.request)
         conflicts = [conflict.outdated for conflict in update.conflicts]
@@ -101,8 +102,10 @@ class _Told(Grounding):
         return _WORDING[language_of(facts.request)]["reminder"] if is_due else None
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
-        if facts.calls or _is_the_users(value or "", facts):
-            return None  # one that comes from a result waits for review
+        if _is_the_users(value or "", facts):
+            return None
+        if facts.calls:  # one that comes from a result waits for review
+            return None if cues.KEEP.search(facts.request) else Doubt("the user did not ask to keep that")
         told = _told_in(facts.request)
         return Doubt("the user did not say that", list(dict.fromkeys([" ".join(told), *told])))
 

@@ -83,10 +83,19 @@ class RunResult:
 
     @property
     def context(self) -> list[Message]:
-        """The messages as the model reads them. Give them as `history` to go on with the conversation."""
+        """The messages as the model reads them."""
         if not self.compaction:
             return list(self.messages)
         return [self.messages[0], *self.compaction.opening, *self.messages[self.compaction.first_kept :]]
+
+    @property
+    def history(self) -> list[Message]:
+        """What the next turn starts from. One that gave no answer is forgotten, unless it called a tool."""
+        if self.status == "success":
+            return self.context
+        if self.tool_calls or self.sub_runs:
+            return [*self.context, AssistantMessage(content=self.answer or "I did not finish that.")]
+        return self.context[: request_index(self.context)] if self.messages else []
 
     def apply(self, event: events.Event) -> None:
         match event:

@@ -3,11 +3,18 @@
 from smalti.agent.result import RunResult
 from smalti.memory import Memory, Note
 from smalti.memory.compression import Compression
+from smalti.memory.note import Kind
 from smalti.models import Model
 
 
 def save_run(
-    memory: Memory, result: RunResult, scope: str, *, name: str | None = None, model: Model | None = None
+    memory: Memory,
+    result: RunResult,
+    scope: str,
+    *,
+    name: str | None = None,
+    model: Model | None = None,
+    kind: Kind = "conversation",
 ) -> Note:
     """Without the system prompt, which every run has. `model` shortens a long one, in place of rules."""
     return memory.save_conversation(
@@ -16,5 +23,6 @@ def save_run(
         scope,
         answer=result.answer,
         trace={"run_id": result.run_id, "status": result.status, "model": result.model},
+        kind=kind,
         compression=Compression(model=model),
     )

@@ -42,7 +42,7 @@ class TranscriptStep:
 def transcript(recorded: Iterable[events.Stored]) -> list[TranscriptStep]:
     steps = [TranscriptStep()]
     for event in recorded:
-        if isinstance(event, events.RunStarted | events.ToolStarted | events.RunEnded):
+        if isinstance(event, events.RunStarted | events.ModelAsked | events.ToolStarted | events.RunEnded):
             continue
         if steps[-1].is_complete:
             steps.append(TranscriptStep())

@@ -16,6 +16,7 @@ from smalti.cli import (
     plan,
     run,
     runs,
+    serve,
     stats,
     tool,
     undo,
@@ -33,6 +34,8 @@ app = typer.Typer(
 app.command("run")(run.run)
 app.command("resume")(run.resume)
 app.command("chat")(chat.chat)
+app.command("serve")(serve.serve)
+app.command("mcp")(serve.mcp)
 app.command("tool")(tool.tool)
 app.command("runs")(runs.runs)
 app.command("undo")(undo.undo)

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -19,15 +19,16 @@ from smalti.agent.tracing import Tracing
 from smalti.cli.asking import ask_user
 from smalti.cli.memory import open_memory
 from smalti.cli.recipe import Recipe
-from smalti.cli.toolbox import chosen_tools, configured_servers, servers_in
+from smalti.cli.toolbox import configured_servers, own_tools, servers_in, with_built_in
 from smalti.errors import UsageError
+from smalti.memory import Memory
 from smalti.messages import Calling
 from smalti.models import Model, choose_model
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
 from smalti.planning import Plan, planning_agent
 from smalti.skills import WITH_MEMORY_TOOLS, task, task_tool, toolset
-from smalti.tools import ToolCache, Workspace
+from smalti.tools import Tool, ToolCache, Workspace
 
 
 class _ConfiguredExpert(BaseModel):
@@ -44,6 +45,12 @@ class _ConfiguredExpert(BaseModel):
 @contextlib.contextmanager
 def agent_from(recipe: Recipe) -> Iterator[Agent]:
     """Its MCP servers last as long as the block."""
+    recipe = with_settings(recipe)
+    with own_tools_of(recipe) as own:
+        yield assembled(recipe, own, model_from)
+
+
+def with_settings(recipe: Recipe) -> Recipe:
     recipe = replace(
         recipe,
         toolset=recipe.toolset or settings.text("TOOLSET") or "default",
@@ -51,41 +58,53 @@ def agent_from(recipe: Recipe) -> Iterator[Agent]:
         max_steps=recipe.max_steps or settings.whole_number("MAX_STEPS", MAX_STEPS),
         tool_timeout=recipe.tool_timeout or settings.whole_number("TOOL_TIMEOUT", TOOL_SECONDS),
     )
-    workspace, experts = Workspace(recipe.workspace), configured_experts(recipe.base_url)
-    servers = [*configured_servers(workspace.root), *servers_in(list(map(Path, recipe.mcp)))]
+    toolset(cast(str, recipe.toolset))  # a wrong name is told before anything slow begins
+    return recipe
+
+
+@contextlib.contextmanager
+def own_tools_of(recipe: Recipe) -> Iterator[list[Tool]]:
+    root = Workspace(recipe.workspace).root
+    servers = [*configured_servers(root), *servers_in(list(map(Path, recipe.mcp)))]
     with (
         contextlib.redirect_stdout(sys.stderr),  # what the user's functions print is not the answer
-        chosen_tools(recipe.toolset, list(map(Path, recipe.functions)), servers, workspace.root) as tools,
+        own_tools(list(map(Path, recipe.functions)), servers, root) as tools,
     ):
-        model, recipe = model_from(recipe)
-        agent = Agent(
-            model,
-            [task_tool(experts) if tool.function is task else tool for tool in tools],
-            recipe.system,
-            cast(int, recipe.max_steps),
-            workspace=workspace,
-            calling=cast(Calling | None, recipe.calling),
-            extensions=[Tracing.exporting()] if settings.is_on("OTEL") else [],
-            approve=allow_all if recipe.yes else partial(ask_user, workspace.root),
-            cache=ToolCache() if recipe.cache else None,
-            output_type=recipe.schema,
-            tool_timeout=cast(int, recipe.tool_timeout),
-            guidance=recipe.guidance,
-            memory=_remembering(recipe),
-            recipe=asdict(recipe),
-        )
-        yield (
-            following(agent, Plan.from_dict(recipe.plan) if isinstance(recipe.plan, dict) else None)
-            if recipe.plan
-            else agent
-        )
+        yield tools
 
 
-def _remembering(recipe: Recipe) -> Remembering | None:
+def assembled(
+    recipe: Recipe, own: Sequence[Tool], opening: Callable[[Recipe], tuple[Model, Recipe]]
+) -> Agent:
+    workspace, experts = Workspace(recipe.workspace), configured_experts(recipe.base_url)
+    tools = with_built_in(toolset(cast(str, recipe.toolset)), own)
+    model, recipe = opening(recipe)
+    agent = Agent(
+        model,
+        [task_tool(experts) if tool.function is task else tool for tool in tools],
+        recipe.system,
+        cast(int, recipe.max_steps),
+        workspace=workspace,
+        calling=cast(Calling | None, recipe.calling),
+        extensions=[Tracing.exporting()] if settings.is_on("OTEL") else [],
+        approve=allow_all if recipe.yes else partial(ask_user, workspace.root),
+        cache=ToolCache() if recipe.cache else None,
+        output_type=recipe.schema,
+        tool_timeout=cast(int, recipe.tool_timeout),
+        guidance=recipe.guidance,
+        memory=remembering_of(recipe),
+        recipe=asdict(recipe),
+    )
+    if not recipe.plan:
+        return agent
+    return following(agent, Plan.from_dict(recipe.plan) if isinstance(recipe.plan, dict) else None)
+
+
+def remembering_of(recipe: Recipe) -> Remembering | None:
     if not recipe.memory:
         return None
     return Remembering(
-        open_memory(recipe.memory_folder),
+        open_memory(recipe.memory_folder) if recipe.by_meaning else Memory(recipe.memory_folder),
         tokens=settings.whole_number("RECALL_TOKENS", RECALL_TOKENS),
         tools=any(name.strip() in WITH_MEMORY_TOOLS for name in (recipe.toolset or "").split(",")),
         review=settings.is_on("REVIEW_MEMORY"),

@@ -52,6 +52,7 @@ def evaluate(
     from smalti.cli.terminal import print_json
     from smalti.cli.toolbox import chosen_tools, servers_in
     from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
+    from smalti.evaluation.archive import keep_report
     from smalti.messages import Calling, to_json
     from smalti.tools import Workspace
 
@@ -82,6 +83,7 @@ def evaluate(
         _print_report(report["results"])
     if out:
         out.write_text(to_json(report, indent=2) + "\n", encoding="utf-8")
+    keep_report(report, "/".join(file.resolve().parts[-2:]))
 
 
 def _run_with_progress(evaluation: "Evaluation", fresh: bool) -> list["Outcome"]:

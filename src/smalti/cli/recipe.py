@@ -34,10 +34,17 @@ class Recipe:
     memory: bool = False
     """Off, for the journals that were written before there was a memory."""
     memory_folder: str | None = None
+    by_meaning: bool = True
+    """Whether memory uses the embedder, if the settings name one."""
     cache: bool = True
     yes: bool = False
     folder: str = "."
     """Where the command was given."""
+
+    @staticmethod
+    def is_in(recorded: dict[str, Any] | None) -> bool:
+        """A program may keep a recipe of its own kind in a journal."""
+        return "workspace" in (recorded or {})
 
     @classmethod
     def saved(cls, recorded: dict[str, Any]) -> "Recipe":

@@ -55,7 +55,7 @@ def resume(
     from smalti.cli.driving import drive
 
     started, so_far = run_to_resume(run_id)
-    if started.recipe is None:
+    if not (started.recipe and Recipe.is_in(started.recipe)):
         raise SmaltiError(
             f"Run {started.run_id} was started by a program, which alone has its tools. "
             f"Call agent.resume({started.run_id!r}) there, or name another run."

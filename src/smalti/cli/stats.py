@@ -1,15 +1,10 @@
 """`smalti stats`"""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from smalti.cli import options
-from smalti.errors import StorageError
-
-if TYPE_CHECKING:
-    from smalti.messages import ToolMessage
 
 
 def stats(
@@ -22,10 +17,11 @@ def stats(
 
     Example: smalti stats -n 50
     """
+    from smalti.agent.journal import latest_tool_results
     from smalti.cli.terminal import print_json, print_table
     from smalti.tools.statistics import call_statistics
 
-    report = call_statistics(_results(limit))
+    report = call_statistics(latest_tool_results(limit))
     if as_json:
         print_json(report)
         return
@@ -40,14 +36,3 @@ def stats(
         for name, figures in [*report["by_tool"].items(), ("All", report["overall"])]
     ]
     print_table(["Tool", "Calls", "Failed", "Repaired", "Cached", "Mean ms", "Most ms"], rows[:-1], rows[-1:])
-
-
-def _results(runs: int) -> Iterator["ToolMessage"]:
-    from smalti.agent.journal import journal_paths, read_journal
-    from smalti.cli.terminal import note
-
-    for path in journal_paths(sub_runs=True)[:runs]:
-        try:
-            yield from (event.message for event in read_journal(path) if event.type == "tool_finished")
-        except StorageError as error:
-            note(f"Warning: {error}", "yellow")

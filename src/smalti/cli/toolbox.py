@@ -1,6 +1,6 @@
 """From a command's flags and the MCP files to its tools."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from smalti.cli.terminal import note
 from smalti.errors import SmaltiError, UsageError
 from smalti.mcp import Server, read_servers, server_tools
 from smalti.mcp.config import WORKSPACE_FILE
-from smalti.skills import toolset
+from smalti.skills import Skill, toolset
 from smalti.tools import Tool, load_functions
 
 
@@ -18,16 +18,26 @@ from smalti.tools import Tool, load_functions
 def chosen_tools(
     toolset_name: str | None, files: list[Path] | None, servers: Sequence[Server], folder: Path
 ) -> Iterator[list[Tool]]:
-    """A function of the user's replaces a built-in tool of its name, and a server an earlier one."""
-    built_in = [Tool(skill) for skill in toolset(toolset_name or "default")]
+    with own_tools(files, servers, folder) as own:
+        yield with_built_in(toolset(toolset_name or "default"), own)
+
+
+def with_built_in(skills: Iterable[Skill], own: Sequence[Tool]) -> list[Tool]:
+    """A tool of the user's replaces a built-in one of its name."""
+    taken = {tool.name for tool in own}
+    return [*(Tool(skill) for skill in skills if skill.__name__ not in taken), *own]
+
+
+@contextmanager
+def own_tools(files: list[Path] | None, servers: Sequence[Server], folder: Path) -> Iterator[list[Tool]]:
+    """A server replaces an earlier one of its name."""
     functions = [function for file in files or () for function in load_functions(file)]
     try:
         own = [Tool(function) for function in functions]
     except UsageError as error:
         raise SmaltiError(f"{error} To leave it out, begin its name with an underscore.") from error
     with server_tools({server.name: server for server in servers}.values(), folder) as remote:
-        taken = {tool.name for tool in (*own, *remote)}
-        yield [*(tool for tool in built_in if tool.name not in taken), *own, *remote]
+        yield [*own, *remote]
 
 
 def servers_in(files: list[Path] | None) -> list[Server]:

@@ -14,6 +14,10 @@ def skill_names() -> list[str]:
     return sorted(file.stem for file in project.path("skills").glob("[!_]*.py"))
 
 
+def skill_named(name: str) -> Tool:
+    return Tool(imported(f"skills.{name}", name))
+
+
 def run_skill(
     skill_name: str, input_data: Json, data_root: PathLike | None = None, output_dir: PathLike | None = None
 ) -> Json:
@@ -22,8 +26,7 @@ def run_skill(
         raise InputError(f"There is no skill {skill_name!r}. The skills are: {', '.join(skill_names())}.")
     if not isinstance(input_data, dict):
         raise InputError("A skill's input is one JSON object of arguments.")
-    tool = Tool(imported(f"skills.{skill_name}", skill_name))
-    facts = Facts(workspace_of(data_root, output_dir), {skill_name: tool})
+    facts = Facts(workspace_of(data_root, output_dir), {skill_name: skill_named(skill_name)})
     with in_background(execute("", skill_name, input_data, facts, repair=False)) as outcome:
         return outcome.result().result.model_dump()
 

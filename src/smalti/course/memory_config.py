@@ -75,13 +75,13 @@ class MemoryConfig:
         self.path = path
         self._read = checked(_File, read_yaml(path), path).memory
         self.max_chars, self.merging = self._read.max_memory_chars, self._read.update
-        self._root = beside(path, self._read.root_dir)
+        self.root = beside(path, self._read.root_dir)
         keys = ("global_memory_dir", "conversation_memory_dir", "index_path")
         self._layout = Layout(*map(self._in_root, keys))
-        self.index_file = self._root / self._layout.course_index
+        self.index_file = self.root / self._layout.course_index
 
-    def open(self, *, vectors: bool = False) -> Memory:
-        return Memory(self._root, self._embedder() if vectors else None, layout=self._layout)
+    def open(self, *, vectors: bool = False, root: Path | None = None) -> Memory:
+        return Memory(root or self.root, self._embedder() if vectors else None, layout=self._layout)
 
     def compression(self, mode: str | None = None) -> Compression | Literal[False]:
         """In mock mode, rules stand in for the model."""
@@ -116,7 +116,7 @@ class MemoryConfig:
         )
 
     def _in_root(self, key: str) -> str:
-        place = Path(os.path.normpath(self._root / getattr(self._read, key).replace("\\", "/")))
-        if self._root not in place.parents:
+        place = Path(os.path.normpath(self.root / getattr(self._read, key).replace("\\", "/")))
+        if self.root not in place.parents:
             raise InputError(f"{self.path}: memory.{key} should be a path inside root_dir, not {place}.")
-        return place.relative_to(self._root).as_posix()
+        return place.relative_to(self.root).as_posix()

@@ -55,6 +55,7 @@ class Toolset:
         """Where no set is named, `only` may choose among all the tools."""
         self.config = config
         read = checked(_File, read_yaml(config), config)
+        self.all_names = list(read.toolsets)
         self.name = name or read.default_toolset or ""
         if self.name not in read.toolsets:
             raise InputError(

@@ -39,6 +39,9 @@ class Outcome(Record):
     seconds: float
     usage: Usage
     run_id: str
+    prompt: str = ""
+    tools: tuple[str, ...] = ()
+    """Those that were called."""
 
 
 @dataclass
@@ -98,6 +101,8 @@ class Evaluation:
             seconds=result.seconds,
             usage=result.usage,
             run_id=result.run_id,
+            prompt=task.prompt,
+            tools=tuple(dict.fromkeys(call.name for call in result.tool_calls)),
         )
 
     @contextmanager

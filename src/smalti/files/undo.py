@@ -46,6 +46,13 @@ def undo(run_id: str | None = None, *, workspace: Path | None = None, force: boo
     return done
 
 
+def files_written_by(run_id: str) -> list[Path]:
+    """Those that are still there."""
+    log = changes_folder() / run_id / LOG_NAME
+    changes = [record for record in _read_log(log)[1] if isinstance(record, Change)] if log.exists() else []
+    return [path for path in dict.fromkeys(Path(change.path) for change in changes) if path.is_file()]
+
+
 def _put_back(path: Path, history: list[Change], copies: Path, force: bool) -> bool:
     """Whether anything had to be done."""
     if path.parent.resolve() != path.parent:

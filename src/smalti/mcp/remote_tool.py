@@ -1,15 +1,13 @@
-"""A tool that an MCP server declares, with a JSON Schema in place of a signature."""
+"""A tool that an MCP server declares."""
 
-import inspect
 import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from smalti.errors import ToolError
 from smalti.messages import Media, to_json
-from smalti.tools import Tool
 from smalti.tools.definition import ToolOptions
-from smalti.tools.schema import flat_properties, problems_by_schema
+from smalti.tools.schema_tool import SchemaTool
 
 if TYPE_CHECKING:
     from mcp import types
@@ -19,35 +17,21 @@ CALL_SECONDS = 300
 Call = Callable[[str, dict[str, Any]], Awaitable["types.CallToolResult"]]
 
 
-class RemoteTool(Tool):
+class RemoteTool(SchemaTool):
     def __init__(self, prefix: str, server_scope: str, described: "types.Tool", call: Call) -> None:
         async def function(**arguments: Any) -> dict[str, Any]:
             return _output(await call(described.name, arguments))
 
-        self.function, self.signature = function, inspect.signature(function)
-        self.name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
-        self.description = " ".join((described.description or "").split())
         # The server's hint may spare a warning from undo, but never an approval.
         read_only = bool(described.annotations and described.annotations.read_only_hint)
-        self.options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
-        self.injected, self.groundings = [], {}
-        self._server_scope, self._schema = server_scope, described.input_schema
-        properties = flat_properties(self._schema)
-        required = self._schema.get("required", [])
-        self.parameters = {
-            "type": "object",
-            "properties": properties | {name: {} for name in required if name not in properties},
-            "required": required,
-        }
+        options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
+        name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
+        super().__init__(function, name, described.description or "", described.input_schema, options)
+        self._server_scope = server_scope
 
     @property
     def approval_scope(self) -> str:
         return f"{self.name} of the {self._server_scope}"
-
-    def validate(self, args: dict[str, Any]) -> dict[str, Any]:
-        if problems := problems_by_schema(self._schema, args):
-            raise self.wrong_arguments(problems)
-        return dict(args)
 
 
 def _output(result: "types.CallToolResult") -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """What every backend takes and returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from typing import Any
 
 from smalti.messages import Calling, Message, ToolSchema, Usage
 
@@ -20,6 +21,8 @@ class Request:
     """GBNF that the reply must follow."""
     room: int | None = None
     """The most tokens that the window has left for the reply. Some servers refuse to be asked for more."""
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    """In place of the model's own options, by OpenAI's names, such as `temperature` and `max_tokens`."""
 
 
 @dataclass

@@ -86,9 +86,10 @@ class ChatClient:
             body["tools"] = list(request.tools)
         if request.grammar:
             body["grammar"] = request.grammar
-        if request.room and request.room < (self.options.get("max_tokens") or 0):
-            return body | self.options | {"max_tokens": request.room}
-        return body | self.options
+        options = {**self.options, **request.sampling}
+        if request.room and request.room < (options.get("max_tokens") or 0):
+            options["max_tokens"] = request.room
+        return body | options
 
     async def _ask(self, request: Request, on_text: OnText) -> Completion:
         content = json.dumps(self._body(request), ensure_ascii=False).encode(errors="replace")

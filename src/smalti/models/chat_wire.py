@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from smalti.messages import AssistantMessage, Media, Message, ToolMessage, Usage, media_in, to_json
+from smalti.messages import AssistantMessage, Media, Message, ToolCall, ToolMessage, Usage, media_in, to_json
 from smalti.models.base import Completion, OnText, WrittenCall
 
 
@@ -21,6 +21,14 @@ def encode_messages(messages: Sequence[Message], *, with_media: bool = True) -> 
             if media:  # a tool's own message may hold only text
                 encoded.append(_user_turn("This came with the tool's result.", media, with_media))
     return encoded
+
+
+def encode_call(call: ToolCall) -> dict[str, Any]:
+    return {
+        "id": call.id,
+        "type": "function",
+        "function": {"name": call.name, "arguments": to_json(call.args)},
+    }
 
 
 def _user_turn(text: str, media: Sequence[Media], with_media: bool) -> dict[str, Any]:
@@ -41,14 +49,7 @@ def _encode(message: Message) -> dict[str, Any]:
         return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.view}
     encoded: dict[str, Any] = {"role": message.role, "content": message.content}
     if isinstance(message, AssistantMessage) and message.tool_calls:
-        encoded["tool_calls"] = [
-            {
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": to_json(call.args)},
-            }
-            for call in message.tool_calls
-        ]
+        encoded["tool_calls"] = list(map(encode_call, message.tool_calls))
         if message.reasoning:  # servers differ on the name, and some refuse a tool turn without it
             encoded["reasoning_content"] = encoded["reasoning"] = message.reasoning
     return encoded

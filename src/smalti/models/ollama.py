@@ -24,6 +24,9 @@ class _OllamaClient(ChatClient):
     def _body(self, request: Request) -> dict[str, Any]:
         fields = {name: value for name, value in self.options.items() if name in _FIELDS}
         options = {name: value for name, value in self.options.items() if name not in _FIELDS}
+        options |= {
+            "num_predict" if name == "max_tokens" else name: v for name, v in request.sampling.items()
+        }
         takes_all = self._with_media and all(media.kind == "image" for media in media_in(request.messages))
         names = {message.tool_call_id: message.name for message in request.messages if message.role == "tool"}
         messages = [
@@ -104,6 +107,7 @@ class Ollama(OpenAICompatible):
 
     provider = "ollama"
     client = _OllamaClient
+    models_route = "/v1/models"
 
     def __init__(
         self,

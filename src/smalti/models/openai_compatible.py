@@ -9,9 +9,11 @@ import httpx
 from smalti import settings
 from smalti.errors import UsageError
 from smalti.models.base import MAX_REPLY_TOKENS, Complete, Model
-from smalti.models.chat_client import ChatClient, open_http
+from smalti.models.chat_client import ChatClient, authorisation, open_http
 from smalti.models.families import family_of
 from smalti.models.windows import ask_window
+
+_LISTING_SECONDS = 2
 
 
 def request_options(model_name: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -36,6 +38,7 @@ class OpenAICompatible(Model):
 
     provider = "openai"
     client = ChatClient
+    models_route = "/models"
 
     def __init__(
         self,
@@ -68,6 +71,17 @@ class OpenAICompatible(Model):
 
     async def find_window(self) -> int | None:
         return self.window or await ask_window(self.base_url, self._api_key, self.name)
+
+    async def names_on_server(self) -> list[str]:
+        """Empty where it does not say."""
+        url = httpx.URL(self.base_url)
+        url = url.copy_with(path=url.path.rstrip("/") + self.models_route)
+        try:
+            async with open_http(self.base_url, _LISTING_SECONDS) as http:
+                response = await http.get(url, headers=authorisation(self._api_key))
+            return [str(entry["id"]) for entry in response.raise_for_status().json()["data"]]
+        except (httpx.HTTPError, ValueError, TypeError, KeyError):
+            return []
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:

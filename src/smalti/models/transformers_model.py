@@ -88,7 +88,8 @@ class TransformersModel(Model):
 
     def _generate(self, request: Request, on_text: OnText, stopped: threading.Event) -> Completion:
         with self._turn:
-            return self._runtime.generate(request, self.options, self.window, on_text, stopped)
+            options = {**self.options, **request.sampling}
+            return self._runtime.generate(request, options, self.window, on_text, stopped)
 
     @cached_property
     def _runtime(self) -> "Runtime":

@@ -68,6 +68,8 @@ TOOLSETS: dict[str, tuple[Skill, ...]] = {
 WITH_MEMORY_TOOLS = ("default", "long", "memory")
 """With these, a command also offers its memory's tools."""
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
+STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task)]
+"""Those that make sense outside a run."""
 
 
 def toolset(name: str = "default") -> list[Skill]:

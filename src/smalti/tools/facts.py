@@ -53,6 +53,8 @@ class Facts:
     """The calls for the present request that only the summary still tells of."""
     answer_schema: Mapping[str, Any] | None = None
     """The JSON Schema that the answer must meet, if there is one."""
+    must_call: bool = False
+    """Whether the reply has to be a call, since an answer would be refused."""
 
     @cached_property
     def user_text(self) -> str:

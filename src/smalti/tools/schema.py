@@ -1,6 +1,7 @@
 """JSON Schema in the short, flat form that small models read best."""
 
-from itertools import islice
+from collections.abc import Iterator
+from itertools import count, islice
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,6 +9,8 @@ from pydantic import BaseModel
 from smalti.errors import UsageError
 
 Schema = dict[str, Any]
+
+MOST_PARTS = 10_000
 
 
 def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) -> Schema:
@@ -28,7 +31,8 @@ def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) 
 
 
 def flattened(schema: Schema) -> Schema:
-    return dict(_flatten(schema, {**schema.get("definitions", {}), **schema.get("$defs", {})}, ()))
+    definitions = {**schema.get("definitions", {}), **schema.get("$defs", {})}
+    return dict(_flatten(schema, definitions, (), count()))
 
 
 def flat_properties(schema: Schema) -> dict[str, Schema]:
@@ -79,21 +83,27 @@ def fixed_values(schema: Schema) -> list[Any]:
     return [schema["const"]] if "const" in schema else list(schema.get("enum", []))
 
 
-def _flatten(schema: Any, definitions: dict[str, Schema], enclosing: tuple[str, ...]) -> Any:
+def _flatten(
+    schema: Any, definitions: dict[str, Schema], enclosing: tuple[str, ...], parts: Iterator[int]
+) -> Any:
     """Drop titles, and put each definition where it is used. One that holds itself becomes any object."""
     if not isinstance(schema, dict):
         return schema
+    if next(parts) > MOST_PARTS:  # a few definitions that each use the next one twice would fill the memory
+        raise UsageError(f"With its references followed, the schema has over {MOST_PARTS:,} parts.")
     flat = {
         key: value for key, value in schema.items() if key not in ("title", "$defs", "$ref", "discriminator")
     }
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if name in enclosing:
             return {"type": "object"} | flat
-        return _flatten(definitions.get(name, {}) | flat, definitions, (*enclosing, name))
+        return _flatten(definitions.get(name, {}) | flat, definitions, (*enclosing, name), parts)
     for key in flat.keys() & {"items", "additionalProperties"}:
-        flat[key] = _flatten(flat[key], definitions, enclosing)
+        flat[key] = _flatten(flat[key], definitions, enclosing, parts)
     for key in flat.keys() & {"anyOf", "oneOf", "prefixItems"}:
-        flat[key] = [_flatten(choice, definitions, enclosing) for choice in flat[key]]
+        flat[key] = [_flatten(choice, definitions, enclosing, parts) for choice in flat[key]]
     if "properties" in flat:
-        flat["properties"] = {k: _flatten(v, definitions, enclosing) for k, v in flat["properties"].items()}
+        flat["properties"] = {
+            k: _flatten(v, definitions, enclosing, parts) for k, v in flat["properties"].items()
+        }
     return flat

@@ -39,7 +39,8 @@ class Guided(Strategy):
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
             # The prompt stays between tries, so the engine reads no token twice.
-            grammar = write_grammar(facts.tools, review.allowed, called=called, answer=facts.answer_schema)
+            allowed = replace(review.allowed, answer=False) if facts.must_call else review.allowed
+            grammar = write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema)
             hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
             request = Request([*messages, *hint], grammar=grammar)
             completion = await complete(request, _LiveAnswer(review.held_characters, emit).add)

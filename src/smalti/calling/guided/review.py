@@ -65,6 +65,8 @@ class Review:
         )
         if objection is None or objection[1] == self.allowed:
             return None
+        if self._facts.must_call and not objection[1].tools:
+            return None
         reason, self.allowed = objection
         return reason
 

@@ -75,9 +75,7 @@ MARKED = (
 UNMARKED = (
     Format("json", r"""(?:\[\s*)?\{\s*(?:["']|\Z)""", json_calls.read_unmarked),
     Format("envelope_fragment", r'^"tool_calls"\s*:', json_calls.read_envelope_fragment),
-    Format(
-        "pythonic", rf"\[\s*{NAME.pattern}\(|(?:^|(?<=think>)){NAME.pattern}\(", python_calls.read_unmarked
-    ),
+    Format("pythonic", rf"\[\s*{NAME.pattern}\(|(?:^|(?<=think>))[\w.-]+\(", python_calls.read_unmarked),
 )
 """Formats that an answer may also hold as data or as an example."""
 

@@ -22,11 +22,15 @@ def read_calls(cursor: Cursor, offered: Offered) -> Found:
 
 def _read_call(cursor: Cursor, offered: Offered) -> Draft:
     printed = "print" not in offered and cursor.take("print(")  # Gemma's habit
-    name = plain_name(read_name(cursor), offered)
+    name = _read_tool_name(cursor, offered)
     cursor.expect("(")
-    in_order = iter(offered.get(name, {}).get("properties") or {})
+    parameters = offered.get(name, {}).get("properties") or {}
+    in_order, unusual = iter(parameters), [f"{key}=" for key in parameters if not NAME.fullmatch(key)]
     args: dict[str, Any] = {}
     for _ in items_before(")", cursor):
+        if written := cursor.take(*unusual):  # a schema from outside may name one `$filter`
+            add_once(args, written[:-1], read_value(cursor))
+            continue
         if cursor.match(_UNFINISHED_KEYWORD):
             raise CutOff
         keyword = cursor.match(_KEYWORD)
@@ -39,11 +43,20 @@ def _read_call(cursor: Cursor, offered: Offered) -> Draft:
     return Draft(name, args)
 
 
+def _read_tool_name(cursor: Cursor, offered: Offered) -> str:
+    """OpenAI allows names that Python does not, such as one that begins with a digit."""
+    unusual = (name for name in offered if not NAME.fullmatch(name) and cursor.sees(f"{name}("))
+    return cursor.take(*unusual) or plain_name(read_name(cursor), offered)
+
+
 def read_unmarked(cursor: Cursor, offered: Offered) -> Found | None:
     """With no marker, a call must name a tool, or very nearly, and must end its line."""
     start = cursor.position
     listed = cursor.take("[")
-    name = plain_name(read_name(cursor), offered)
+    try:
+        name = _read_tool_name(cursor, offered)
+    except Broken:  # arithmetic, such as 3(x + 1)
+        return None
     by_keyword = cursor.take("(") and cursor.match(_KEYWORD)
     invented = listed and by_keyword and offered
     if not invented and not get_close_matches(name[:100], offered, cutoff=0.85):

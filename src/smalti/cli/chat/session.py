@@ -21,7 +21,7 @@ from smalti.errors import SmaltiError
 from smalti.files.changes import changes_folder
 from smalti.files.undo import undo
 from smalti.memory import scope_of
-from smalti.messages import AssistantMessage, Message, Usage, UserMessage, request_index
+from smalti.messages import Message, Usage, UserMessage, request_index
 from smalti.planning import Plan, make_plan
 
 
@@ -42,8 +42,12 @@ def open_chat(recipe: Recipe, go_on: bool) -> None:
 def _continued(recipe: Recipe) -> tuple[Recipe, RunResult | None]:
     """The earlier model, tools and system prompt hold unless a flag says otherwise. Its `-y` does not."""
     for progress in readable_runs():
-        if (started := progress.started) and started.recipe and started.workspace == recipe.workspace:
-            saved = Recipe.saved(started.recipe).with_model(recipe.model, recipe.base_url)
+        if (
+            (started := progress.started)
+            and Recipe.is_in(started.recipe)
+            and started.workspace == recipe.workspace
+        ):
+            saved = Recipe.saved(started.recipe or {}).with_model(recipe.model, recipe.base_url)
             kept = {
                 name: getattr(recipe, name) or getattr(saved, name)
                 for name in ("toolset", "functions", "mcp", "system", "memory_folder")
@@ -91,17 +95,11 @@ class _Chat:
                 note(f"Error: {error}", "red")
 
     def keep(self, result: RunResult) -> None:
-        """A turn that gave no answer is forgotten, unless it called a tool."""
+        if result.messages:
+            self._history = result.history
         if result.status == "success":
-            self._history, self._latest = result.context, result
+            self._latest = result
             self._said += result.messages[request_index(result.messages) if self._said else 0 :]
-        elif result.tool_calls or result.sub_runs:
-            self._history = [
-                *result.context,
-                AssistantMessage(content=result.answer or "I did not finish that."),
-            ]
-        elif result.messages:
-            self._history = result.context[: request_index(result.context)]
         harmless = {tool.name for tool in self._agent.tools if tool.options.may_run_again}
         if result.run_id and result.status != "success":
             note_unknown_outcomes(call for call in cut_off_calls(result.run_id) if call.name not in harmless)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from smalti.course.files import Json
 from smalti.course.mock.calls import calls_for, conversion_in
 from smalti.course.plan_file import Task, Tasks, task_id
+from smalti.course.skills import SKILLS
 from smalti.messages import to_json
 from smalti.tools import Tool
 
+_BETWEEN_STEPS = re.compile(r"[；。]|,? (?:and )?then |, and |，(?:然后|再|并)")
 _TASK_TYPES = {
     "generate_code": r"(?:write|generate|生成|写).{0,30}(?:function|code|函数|代码)",
     "explain_code": r"(?:explain|解释).{0,20}(?:code|代码)",
@@ -15,6 +18,13 @@ _TASK_TYPES = {
     "summarize_short_text": r"summari[sz]e|总结|概括",
     "classify_intent": r"classify|分类",
 }
+
+
+def mock_steps(request: str) -> list[Json]:
+    """In words, for the core's planner: a step for each clause, if each asks for a tool."""
+    clauses = [clause.strip() for clause in _BETWEEN_STEPS.split(request) if clause.strip()]
+    stand_alone = all(calls_for(clause, SKILLS) for clause in clauses)
+    return [{"task": task, "needs": []} for task in (clauses if clauses and stand_alone else [request])]
 
 
 def mock_tasks(request: str, tools: Mapping[str, Tool]) -> Tasks:

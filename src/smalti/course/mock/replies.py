@@ -8,6 +8,7 @@ from smalti.agent.loop import Run
 from smalti.agent.routing import DIFFICULT, EASY
 from smalti.calling import Reply
 from smalti.course.mock.calls import calls_for
+from smalti.course.mock.plans import mock_steps
 from smalti.course.skills import SKILLS
 from smalti.language import language_of
 from smalti.messages import (
@@ -59,6 +60,8 @@ class Mock(Extension):
     def _reply(self, messages: list[Message], facts: Facts) -> AssistantMessage:
         start = request_index(messages)
         request = messages[start].content
+        if self._run and self._run.agent.output_type:  # only the core's planner has one
+            return AssistantMessage(content=to_json({"steps": mock_steps(request)}))
         direct, heading, failed = _WORDING[language_of(request)]
         if results := [message for message in messages[start:] if isinstance(message, ToolMessage)]:
             lines = (

@@ -1,0 +1,1 @@
+"""The routes under `/api`, which the pages use and any program may."""

@@ -1,0 +1,62 @@
+"""The one application, which holds the pages, the HTTP API and `/v1`."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from smalti.errors import SmaltiError
+from smalti.web import pages
+from smalti.web.access import Access
+from smalti.web.api import evaluations, files, memory, overview, runs, tools
+from smalti.web.failures import ErrorBody, HttpError, Json, error_body, error_response
+from smalti.web.guard import Guard
+from smalti.web.openai import routes as openai
+from smalti.web.service import Service
+from smalti.web.site import Site
+
+
+def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
+    """`hosts` are the names that it answers to, besides loopback's."""
+    app = FastAPI(
+        title="Smalti",
+        version=version("smalti"),
+        docs_url=None,  # those pages load scripts from other hosts
+        redoc_url=None,
+        default_response_class=Json,
+        generate_unique_id_function=lambda route: route.name,
+        responses={
+            status: {"model": ErrorBody, "description": "What went wrong"} for status in ("4XX", "5XX")
+        },
+    )
+    service = app.state.service = Service(site, Access(token))
+    app.add_middleware(Guard, access=service.access, hosts=hosts)
+    described_token = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
+    for part in (overview, runs, files, tools, memory, evaluations):
+        app.include_router(part.router, prefix="/api", dependencies=described_token)
+    app.include_router(openai.router, prefix="/v1", dependencies=described_token)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(directory=pages.STATIC))
+    for kind in (SmaltiError, OSError, ClientDisconnect, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _answer)
+    return app
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+        if problem["type"] == "json_invalid" or isinstance(error.body, bytes):
+            return error_response(HttpError("The body should be JSON, sent as application/json."))
+        return error_response(HttpError(f"{place}: {problem['msg']}."), place)
+    if isinstance(error, HTTPException):
+        if isinstance(error.__cause__, HttpError):  # FastAPI wraps what is raised while it reads a body
+            return error_response(error.__cause__)
+        return Json(error_body(HttpError(f"{error.detail}.")), error.status_code, error.headers)
+    return error_response(error)

@@ -1,0 +1,1 @@
+"""The chat completions API under `/v1`."""

@@ -1,0 +1,3 @@
+import "./theme.js";
+
+document.getElementById("refused").hidden = location.search !== "?refused";
