@@ -102,5 +102,9 @@ def test_markdown_gives_only_harmless_elements(text):
             waiting += element.children
 
 
+def test_an_answer_that_is_one_number_is_no_list():
+    assert [(element.tag, element.children) for element in elements_of("126.")] == [("p", ["126."])]
+
+
 def test_markdown_that_nests_without_end_stays_text():
     assert elements_of(text := "*a " * 3000 + "b* " * 3000)[0].children == [text]

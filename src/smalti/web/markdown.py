@@ -49,6 +49,8 @@ def _converted(node: SyntaxTreeNode, depth: int) -> list[Element | str]:
                 if _SAFE_LINK.match(address)
                 else label
             )
+        case "ordered_list" if len(node.children) == 1 and not node.children[0].children:  # the answer "126."
+            return [Element(tag="p", children=[node.children[0].info + node.markup])]
         case _ if node.hidden or not node.tag:
             return _below(node, depth)
     attributes = {"start": str(node.attrs["start"])} if "start" in node.attrs else {}

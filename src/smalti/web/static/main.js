@@ -53,6 +53,7 @@ async function showPage() {
   const scrolled = page === shownPage ? main.querySelector("aside")?.scrollTop : 0;
   fill(main, content);
   main.querySelector("aside")?.scrollTo(0, scrolled ?? 0);
+  main.querySelector("aside [aria-current]")?.scrollIntoView({ block: "nearest" });
   main.querySelector(".chosen .detail, [data-focus]")?.focus({ preventScroll: true });
   shownPage = page;
 }

@@ -67,7 +67,7 @@ export const WORDS = {
   unknownOutcome: ["{0} was cut off, and may or may not have taken effect.", "{0} 被中断，无法确定是否已生效。"],
   notLive: ["not a real model", "非真实模型"],
   recalled: ["Notes recalled: {0}", "想起了 {0} 条笔记"],
-  rewritten: ["Written again", "已重写"],
+  rewritten: ["Replies written again: {0}", "重写了 {0} 次"],
   compacted: ["Older turns were shortened to fit the model's window.", "较早的对话已压缩，以适应模型的上下文。"],
   arguments: ["Arguments", "参数"],
   repairs: ["Repairs", "修复"],

@@ -30,11 +30,11 @@ export class Steps {
         return (this.#reply = null);
       case "reply_discarded":
         this.#voidReply();
-        return this.#remark(`↻ ${t("rewritten")}: ${event.reason}`);
+        return this.#showDiscarded(event.reason);
       case "run_resumed":
         return this.#voidReply();
       case "context_compacted":
-        return this.#remark(t("compacted"));
+        return this.element.append(h("p.remark", t("compacted")));
       case "tool_started":
         return this.#showCall(event.call);
       case "tool_finished":
@@ -60,7 +60,7 @@ export class Steps {
     if (before.note && before.content.startsWith("<memory>")) {
       const lines = before.content.split("\n").slice(2, -1);
       const list = h("ul", lines.map((line) => h("li", line)));
-      this.element.append(h("details.recalled", h("summary", t("recalled", lines.length)), list));
+      this.element.append(h("details.remark", h("summary", t("recalled", lines.length)), list));
     }
   }
 
@@ -74,8 +74,12 @@ export class Steps {
     this.#reply = null;
   }
 
-  #remark(text) {
-    this.element.append(h("p.remark", text));
+  /** Tries in a row share one line. */
+  #showDiscarded(reason) {
+    const last = this.element.lastElementChild;
+    const tries = last?.matches(".tries") ? last : this.element.appendChild(h("details.remark.tries", h("summary"), h("ul")));
+    tries.lastChild.append(h("li", reason));
+    fill(tries.firstChild, t("rewritten", tries.lastChild.children.length));
   }
 
   #showCall(call, message) {

@@ -7,7 +7,7 @@ import { button, field, notify, select } from "../parts.js";
 const LONG_TEXTS = /code|text|content|command/;
 
 export class ArgumentsEditor {
-  element = h("div.stack");
+  element = h("div.fields");
   switcher = h("div.segments");
   #asJson = false;
 

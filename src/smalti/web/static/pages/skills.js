@@ -24,6 +24,7 @@ async function toolDetail(tool) {
     const args = editor.read();
     if (!args) return;
     fill(outcome, outcomeParts(await api.post(path, args)));
+    outcome.firstChild.scrollIntoView({ block: "nearest" });
     await showRecord();
   };
   await showRecord();
