@@ -103,7 +103,7 @@ def test_ctrl_c_stops_a_reply_or_a_question_and_the_chat_goes_on(chat, server, w
     terminal.process.sendintr()
     terminal.wait_for("^C")
     terminal.say("Hello.", "Here.")
-    assert (conversation(server)[0], conversation(server)[-1], file.read_text()) == ("Edit.", "Hello.", "one")
+    assert (conversation(server)[0], conversation(server)[-1], file.read_text()) == ("Slow.", "Hello.", "one")
 
 
 def test_an_approval_an_undo_and_the_other_commands(chat, server, write):

@@ -102,6 +102,20 @@ def test_markdown_gives_only_harmless_elements(text):
             waiting += element.children
 
 
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("**注意：**这是", "<strong>注意：</>这是"),
+        ("见**“甲”**和**乙**", "见<strong>“甲”</>和<strong>乙</>"),
+        ("2*3*4 = **24**", "2*3*4 = <strong>24</>"),
+        ("[it](uploads/麦.txt)", "it (uploads/麦.txt)"),
+    ],
+)
+def test_markdown_as_models_write_it(text, shown):
+    parts = elements_of(text)[0].children
+    assert "".join(p if isinstance(p, str) else f"<{p.tag}>{''.join(p.children)}</>" for p in parts) == shown
+
+
 def test_an_answer_that_is_one_number_is_no_list():
     assert [(element.tag, element.children) for element in elements_of("126.")] == [("p", ["126."])]
 

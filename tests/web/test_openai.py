@@ -158,6 +158,42 @@ def test_tool_choice_and_single_calls_are_kept_to(serve, server):
     assert "grammar" not in server.bodies[-1]
 
 
+@pytest.mark.parametrize(
+    ("schema", "wrong", "right"),
+    [
+        ({"type": "string", "pattern": r"^\p{L}+$"}, "1", "麦"),
+        ({"type": "array", "items": [{"type": "integer"}]}, ["x"], [1]),
+        ({"type": "number", "minimum": 0, "exclusiveMinimum": True}, 0, 1),
+        ({"type": ["integer", "null"], "default": 5}, "x", None),
+    ],
+)
+def test_schemas_of_any_draft_are_kept_to(app, server, schema, wrong, right):
+    server.will(calls("weather", b=1, a=wrong), calls("weather", b=1, a=right))
+    completion = client_of(app).chat.completions.create(
+        model="m", messages=HELLO, tools=offered(b={}, a=schema)
+    )
+    assert calls_of(completion) == [("weather", {"b": 1, "a": right})]
+
+
+def test_a_reference_that_leads_nowhere_is_400(app, server, ask):
+    server.will(calls("weather", a=1))
+    with pytest.raises(openai.BadRequestError, match="does not hold"):
+        ask(app, tools=offered(a={"$ref": "#/$defs/none"}))
+
+
+@pytest.mark.parametrize("text", ["", '<tool_call>{"name": "x", "arguments": {}}</tool_call>'])
+def test_the_bare_model_may_say_anything(app, server, ask, text):
+    server.will(says(text))
+    assert (ask(app, model="local").choices[0].message.content, len(server.bodies)) == (text, 1)
+
+
+def test_a_client_does_not_repeat_a_run_that_failed(app, server):
+    server.will(refuses(403, "no"))
+    with pytest.raises(openai.InternalServerError):
+        client_of(app).with_options(max_retries=2).chat.completions.create(model="smalti", messages=HELLO)
+    assert len(server.bodies) == 1
+
+
 def test_a_response_format_is_met(app, server):
     class Loaf(BaseModel):
         grams: int

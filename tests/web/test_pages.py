@@ -202,6 +202,9 @@ def test_the_memory_page(page, app, workspace):
     page.locator(".listed").click()
     press(page, "Edit")
     page.get_by_label("Text").fill("The oven is serviced in May.")
+    press(page, "中文")
+    expect(page.get_by_label("内容")).to_have_value("The oven is serviced in May.")
+    press(page, "English")
     press(page, "Save")
     expect(page.locator(".diff .added")).to_have_text("+The oven is serviced in May.")
     press(page, "Forget")
@@ -280,6 +283,7 @@ def test_the_courses_scripts_open_at_their_pages(page, tmp_path, is_team):
         expect(page.get_by_label("expression")).to_have_value(sample["expression"])
         press(page, "Run")
         expect(page.locator(".outcome")).to_contain_text('"status": "success"')
+        expect(page.get_by_role("button", name="Clear")).to_be_visible()
     with in_a_process(
         python, "full_demo_webui_server.py", "--host", "127.0.0.1", "--port", 0, cwd=code
     ) as app:

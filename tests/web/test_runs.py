@@ -71,6 +71,31 @@ def test_an_approval_holds_for_the_call_that_was_shown_and_only_once(app, server
     assert allowed or "keep rye" in said_in(server.bodies[-1])[-1]
 
 
+def test_a_turn_that_was_passed_over_can_no_longer_be_approved_or_retried(app, server, write):
+    file = write("a.txt", "rye")
+    server.will(EDIT, says("Left alone."))
+    first = app.run("Change a.txt")
+    app.run("No, leave it", conversation=first["conversation"])
+    assert (
+        "refused this call" in str(server.bodies[-1])
+        and not app.json(f"runs/{first['run_id']}")["can_resume"]
+    )
+    decision = {"call_id": first["pending"]["call"]["id"], "allowed": True, "always": True}
+    assert app.post(f"/api/runs/{first['run_id']}/approval", json=decision).status_code == 409
+    stale = {"prompt": "a", "conversation": first["conversation"], "after": first["run_id"], "retry": True}
+    assert app.post("/api/runs", json=stale).status_code == 409
+    assert (file.read_text(), grants.granted(file.parent)) == ("rye", [])
+
+
+def test_the_model_still_knows_a_request_that_was_stopped(app, server):
+    server.will(pauses("Long", threading.Event()), says("Short."))
+    run_id = app.start("Describe the moon")
+    until(lambda: server.bodies)
+    app.post(f"/api/runs/{run_id}/stop")
+    app.run("Shorter", conversation=app.json(f"runs/{run_id}")["conversation"])
+    assert said_in(server.bodies[-1])[::2] == ["Describe the moon", "Shorter"]
+
+
 def test_always_is_kept_for_the_workspace(app, server, write, workspace):
     write("a.txt", "rye, rye!")
     server.will(calls("write_file", path="a.txt", content="rye"), says("Done."))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic_core import to_jsonable_python
 
 from smalti import events
+from smalti.agent.approvals import refusal
 from smalti.errors import CallAbandoned, OutcomeUnknown, Status
 from smalti.messages import (
     AssistantMessage,
@@ -18,6 +19,7 @@ from smalti.messages import (
     export_message,
     request_index,
 )
+from smalti.tools import failed_call
 
 PAUSED = (
     "unfinished",
@@ -90,11 +92,17 @@ class RunResult:
 
     @property
     def history(self) -> list[Message]:
-        """What the next turn starts from. One that gave no answer is forgotten, unless it called a tool."""
+        """What the next turn starts from. One that failed is forgotten, unless it called a tool."""
         if self.status == "success":
             return self.context
-        if self.tool_calls or self.sub_runs:
-            return [*self.context, AssistantMessage(content=self.answer or "I did not finish that.")]
+        if self.tool_calls or self.sub_runs or self.status in ("interrupted", "unfinished"):
+            waiting = (call for call in self.tool_calls if self.pending and call.id == self.pending.call.id)
+            refused = (failed_call(c.id, c.name, c.args, refusal("")) for c in waiting)
+            return [
+                *self.context,
+                *refused,
+                AssistantMessage(content=self.answer or "I did not finish that."),
+            ]
         return self.context[: request_index(self.context)] if self.messages else []
 
     def apply(self, event: events.Event) -> None:

@@ -41,6 +41,12 @@ def conversation_of(run_id: str) -> str | None:
     return found[1] if (found := _TURN.fullmatch(run_id)) else None
 
 
+def is_superseded(run_id: str) -> bool:
+    """Whether it is a turn that a later one follows."""
+    conversation = conversation_of(run_id)
+    return conversation is not None and _runs_of(conversation)[-1:] != [run_id]
+
+
 def next_run_id(conversation: str | None) -> str:
     earlier = _runs_of(conversation) if conversation else []
     number = _number_of(earlier[-1]) + 1 if earlier else 1

@@ -73,7 +73,9 @@ _ANSWERED_AS: dict[type[Exception], type[HttpError]] = {
     ModelError: NoAnswer,
     StorageError: Unavailable,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
+# OpenAI's clients send a failed request twice more, and each run might change files again.
+_FINAL = {"X-Should-Retry": "false"}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 502: _FINAL, 503: _FINAL}
 
 
 def as_http_error(error: Exception) -> HttpError:

@@ -6,10 +6,10 @@ import tempfile
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from pydantic import BaseModel
 from starlette.responses import FileResponse
 
@@ -21,6 +21,7 @@ from smalti.web.service import Served
 
 UPLOADS = "uploads"
 MOST_LISTED = 2000
+_LONGEST_NAME = 240
 _BYTES = "application/octet-stream"
 _BINARY = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
 _NOT_IN_A_NAME = re.compile(r"[/\\\x00-\x1f]|^\.*$")
@@ -54,10 +55,14 @@ def download_file(path: str, service: Served, outputs: bool = False) -> FileResp
 
 
 @router.post("/files", status_code=201, openapi_extra={"requestBody": _BINARY})
-async def upload_file(name: Annotated[str, Query(max_length=200)], request: Request, service: Served) -> File:
+async def upload_file(name: str, request: Request, service: Served) -> File:
     """The body is the file. It goes into `uploads`, with a number added if its name is taken."""
     if _NOT_IN_A_NAME.search(name):
         raise UsageError("A file's name cannot be empty, or hold a folder or a control character.")
+    if len(name.encode()) > _LONGEST_NAME:
+        raise UsageError(
+            f"A file's name may have {_LONGEST_NAME} bytes, or 80 Chinese characters. Shorten it."
+        )
     workspace = service.site.workspace
     wanted = workspace.target(f"{UPLOADS}/{name}", follow_link=False)
     with tempfile.TemporaryFile() as received:
@@ -75,7 +80,9 @@ def described(path: Path, workspace: Workspace) -> File | None:
     if not path.is_relative_to(root) or not path.is_file():
         return None
     relative = path.relative_to(root).as_posix()
-    url = f"/api/files/content?path={quote(relative, errors='replace')}{'&outputs=true' if outputs else ''}"
+    if relative != relative.encode(errors="replace").decode():  # a name in another encoding fits in no URL
+        return None
+    url = f"/api/files/content?path={quote(relative)}{'&outputs=true' if outputs else ''}"
     return File(path=relative, size=path.stat().st_size, url=url)
 
 

@@ -51,6 +51,7 @@ class NewRun(BaseModel):
     prompt: str
     conversation: str | None = Field(None, pattern=_CONVERSATION, description="The one to go on with.")
     retry: bool = Field(False, description="Whether to take the place of its last turn.")
+    after: str | None = Field(None, description="The run that should be its last turn. If it is not, 409.")
     choices: Choices = Choices()
 
 
@@ -91,7 +92,7 @@ async def start_run(new: NewRun, service: Served) -> Begun:
     if new.choices.model not in ("", service.site.defaults.model):
         await service.site.refresh_options()
     choices = await off_loop(partial(service.site.settled, new.choices.model_dump(exclude_unset=True)))
-    return _begun(await service.turns.start(new.prompt, choices, new.conversation, new.retry))
+    return _begun(await service.turns.start(new.prompt, choices, new.conversation, new.retry, new.after))
 
 
 @router.get("/runs")
@@ -123,7 +124,9 @@ def get_run(run_id: str, service: Served) -> Run:
         },
         conversation=conversations.conversation_of(run_id) if is_ours else None,
         files=list(filter(None, (described(path, workspace) for path in output_files(run_id)))),
-        can_resume=is_ours and summary.status not in ("success", "running"),
+        can_resume=is_ours
+        and summary.status not in ("success", "running")
+        and not conversations.is_superseded(run_id),
     )
 
 

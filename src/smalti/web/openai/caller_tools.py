@@ -55,9 +55,13 @@ class CallerTools(Extension):
 
     def _checked(self, call: ToolCall) -> ToolCall:
         tool = self.tools[call.name]
-        return call.model_copy(
-            update={"args": tool.validate(repair_arguments(call.args, tool.parameters)[0])}
-        )
+        try:
+            tool.validate(call.args)
+        except InvalidArgument:
+            return call.model_copy(
+                update={"args": tool.validate(repair_arguments(call.args, tool.parameters)[0])}
+            )
+        return call  # unrepaired, since a null that the schema allows is meant
 
 
 def _tool_for(function: Function) -> Tool:

@@ -16,7 +16,8 @@ from smalti.errors import AnswerCutOff, StopRun, UsageError
 from smalti.messages import AssistantMessage, ToolCall, media_in
 from smalti.models.base import Completion, Request
 from smalti.tools import Facts
-from smalti.web.failures import NoAnswer, TooLong, Unavailable
+from smalti.web.failures import HttpError, NoAnswer, TooLong, Unavailable
+from smalti.web.live import LiveRun
 from smalti.web.openai.caller_tools import CallerTools
 from smalti.web.openai.conversation import conversation_in
 from smalti.web.openai.wire import ChatRequest
@@ -51,7 +52,10 @@ class ChatCompletion:
             run_id, conversation.request, conversation.earlier, listener, steps=conversation.steps
         )
 
-    def ending_of(self, result: RunResult) -> Ending:
+    def ending_of(self, run: LiveRun) -> Ending:
+        result, raised = run.result, None if run.task.cancelled() else run.task.exception()
+        if isinstance(raised, UsageError):  # a schema's fault may show only once a value is checked
+            raise HttpError(str(raised))
         if result.status == "calls_returned":
             reply = next(m for m in reversed(result.messages) if isinstance(m, AssistantMessage))
             return Ending("tool_calls", reply.content, self._caller_tools.handed_back(reply.tool_calls))
@@ -69,7 +73,7 @@ class ChatCompletion:
             "approve": self._site.approve_unasked,
             "recipe": None,
         }
-        if asked.model == AGENT and not asked.tools:
+        if asked.model == AGENT and not asked.tools and asked.tool_choice != "none":
             prompt = f"{served.system_prompt or ROLE}\n\n{instructions}".strip()
             return served.replace(
                 system_prompt=prompt, output_type=asked.answer_schema or served.output_type, **own
@@ -104,4 +108,13 @@ class _AsAsked(Extension):
             text = reply.problem.text if isinstance(reply.problem, AnswerCutOff) else ""
             self._run.record(events.ReplyDiscarded(reason="it was cut off", raw=reply.raw, usage=reply.usage))
             raise StopRun("answer_cut_off", "The reply reached the limit on its length.", text)
+        if (
+            not facts.tools
+            and self._run.agent.output_type is None
+            and (reply.problem or not reply.message.content)
+        ):
+            # With nothing to call, what looks like a broken call is text, and a `stop` may leave none.
+            message = AssistantMessage(content=reply.raw if reply.problem else "")
+            self._run.record(events.ModelReplied(message=message, raw=reply.raw, usage=reply.usage))
+            raise StopRun("success", "", message.content)
         return reply

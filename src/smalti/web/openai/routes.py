@@ -58,10 +58,10 @@ async def create_chat_completion(asked: ChatRequest, request: Request, service: 
     if asked.stream:
         await _first_sign_of_life(run)
         if run.task.done():
-            completion.ending_of(run.result)
+            completion.ending_of(run)
         return EventStream(_chunks(completion, run, asked, about | {"object": "chat.completion.chunk"}))
     await run.ended()
-    ending = completion.ending_of(run.result)
+    ending = completion.ending_of(run)
     message: dict[str, Any] = {"role": "assistant", "content": ending.text, "refusal": None}
     if ending.calls:
         message |= {"content": ending.text or None, "tool_calls": list(map(encode_call, ending.calls))}
@@ -108,7 +108,7 @@ async def _chunks(
         elif not new:
             yield KEEP_ALIVE
     try:
-        ending = completion.ending_of(run.result)
+        ending = completion.ending_of(run)
     except HttpError as error:
         yield _event(error_body(error))
         return

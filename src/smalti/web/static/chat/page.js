@@ -62,7 +62,8 @@ class Chat {
   }
 
   async #start(prompt, retry) {
-    const request = { prompt, retry, conversation: this.conversation, choices: this.settings.choices };
+    const after = this.#turns.at(-1)?.runId;
+    const request = { prompt, retry, after, conversation: this.conversation, choices: this.settings.choices };
     const begun = await api.post("/runs", request);
     if (this.signal.aborted) return;
     if (!this.conversation) {

@@ -32,7 +32,7 @@ export class Turn {
     this.#run = null;
     this.onBusy(true);
     fill(this.#ending, h("p.working", t("working")));
-    while (!this.signal.aborted && !(await this.#followOnce())) {
+    while (!this.signal.aborted && (document.hidden || !(await this.#followOnce()))) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
@@ -40,22 +40,28 @@ export class Turn {
   /** Whether there is no more to wait for. */
   async #followOnce() {
     let steps;
+    // A browser has six connections to a host, so a hidden tab gives up its own.
+    const hiding = new AbortController();
+    const signal = AbortSignal.any([this.signal, hiding.signal]);
+    document.addEventListener("visibilitychange", () => document.hidden && hiding.abort(), { signal });
     const begin = () => {
       fill(this.#steps, (steps = new Steps(this.runId)).element);
       fill(this.#ending, h("p.working", t("working")));
     };
     try {
-      await followRun(this.runId, this.signal, begin, (event) => steps.apply(event));
+      await followRun(this.runId, signal, begin, (event) => steps.apply(event));
       const run = await api.get(runPath(this.runId));
       if (run.status === "running") return false; // another process drives it
       steps.rest();
       this.#run = run;
       this.#showEnding();
     } catch (error) {
-      if (this.signal.aborted) return true;
+      if (signal.aborted) return false;
       if (error.status === undefined) throw error;
       fill(this.#ending, h("p.notice.warn", error.status ? error.message : t("reconnecting")));
       if (!error.status) return false;
+    } finally {
+      hiding.abort();
     }
     if (this.#isLast) this.onBusy(false);
     return true;
@@ -63,7 +69,7 @@ export class Turn {
 
   #showEnding() {
     const run = this.#run;
-    const [isAnswered, waits] = [run.status === "success", this.#isLast && run.pending];
+    const [isAnswered, waits] = [run.status === "success", this.#isLast && run.can_resume && run.pending];
     const goOn = (route, body) => api.post(`${runPath(this.runId)}/${route}`, body).then(() => this.#follow());
     const cause = run.status === "unfinished" ? t("cutOff") : !["interrupted", "waiting_for_approval"].includes(run.status) && run.error;
     fill(

@@ -6,11 +6,16 @@ import { t, when } from "../language.js";
 import { Markdown } from "../markdown.js";
 import { address, button, diff, field, select, table } from "../parts.js";
 
+/** Unsaved edits by note, which outlast a change of page or language. */
+const drafts = new Map();
+
 export function newNote(folder) {
-  const text = h("textarea", { rows: 8, "aria-label": t("noteText"), "data-focus": true });
+  const text = h("textarea", { rows: 8, "aria-label": t("noteText"), "data-focus": true, value: drafts.get(null) ?? "" });
+  text.addEventListener("input", () => drafts.set(null, text.value));
   const shared = h("input", { type: "checkbox" });
   const save = async () => {
     const note = await api.post("/memory/notes", { text: text.value, shared: shared.checked }, { folder });
+    drafts.delete(null);
     location.hash = address("memory", `=${note.id}`);
   };
   return h(
@@ -39,16 +44,22 @@ export async function noteDetail(id, folder, refresh) {
 function noteText(note, query, refresh) {
   const box = h("div.card.stack");
   const read = () => {
+    drafts.delete(note.id);
     const forget = () => api.delete("/memory/note", query).then(refresh);
     fill(box, new Markdown(note.text).element, h("div.row", button(t("edit"), edit), button(t("forget"), forget, "danger")));
   };
   const edit = () => {
-    const text = h("textarea.mono", { rows: 10, value: note.text, "aria-label": t("noteText") });
-    const save = () => api.put("/memory/note", { text: text.value, before: note.text }, query).then(refresh);
+    const text = h("textarea.mono", { rows: 10, value: drafts.get(note.id) ?? note.text, "aria-label": t("noteText") });
+    text.addEventListener("input", () => drafts.set(note.id, text.value));
+    const save = async () => {
+      await api.put("/memory/note", { text: text.value, before: note.text }, query);
+      drafts.delete(note.id);
+      refresh();
+    };
     fill(box, text, h("div.row", button(t("save"), save, "primary"), button(t("cancel"), read)));
     text.focus();
   };
-  read();
+  (drafts.has(note.id) ? edit : read)();
   return [h("small", [note.id, note.scope || t("shared"), when(note.updated)].join(" · ")), box];
 }
 
