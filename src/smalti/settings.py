@@ -23,6 +23,7 @@ _OF_ANY_SOURCE = (
 )
 _OF_THE_USER_ALONE = ("UNISOLATED", "PRIVATE_HOSTS", "MEMORY_FOLDER", "REVIEW_MEMORY")
 """These lower a wall, and a `.env` may have come with someone else's folder."""
+_OF_THIS_MACHINE = ("THREADS", "MEMORY_GB", "DEVICE_MAP")
 _LARGEST_FILE = 1_000_000
 
 
@@ -45,6 +46,15 @@ def text(name: str) -> str | None:
         or str(config().get(name.lower(), "")).strip()
         or None
     )
+
+
+def for_other_machines() -> dict[str, str]:
+    """The settings in force, as variables. Those that lower a wall stay each machine's own."""
+    return {
+        f"SMALTI_{name}": value
+        for name in _OF_ANY_SOURCE
+        if name not in _OF_THIS_MACHINE and (value := text(name))
+    }
 
 
 def is_on(name: str) -> bool:

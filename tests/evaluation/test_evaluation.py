@@ -79,6 +79,8 @@ def test_a_bad_task_is_named(tasks_file, line, cause):
         load_tasks(tasks_file)
 
 
-@pytest.mark.parametrize(("name", "count"), [("tasks", 40), ("second-tasks", 40), ("function-tasks", 20)])
+@pytest.mark.parametrize(
+    ("name", "count"), [("tasks", 40), ("second-tasks", 40), ("fresh-tasks", 40), ("function-tasks", 20)]
+)
 def test_the_projects_task_sets_load(name, count):
     assert len(load_tasks(Path(__file__).parents[2] / "benchmarks" / name / "tasks.jsonl")) == count

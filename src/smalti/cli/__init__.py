@@ -8,6 +8,7 @@ import typer
 
 from smalti.cli import (
     approvals,
+    batch,
     chat,
     evaluate,
     memory,
@@ -42,6 +43,7 @@ app.command("undo")(undo.undo)
 app.command("stats")(stats.stats)
 app.command("approvals")(approvals.approvals)
 app.command("trust")(approvals.trust)
+app.command("batch")(batch.batch)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(plan.app, name="plan")
 memory.app.add_typer(memory_versions.app)

@@ -2,6 +2,8 @@
 
 import contextlib
 import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,10 +15,16 @@ from smalti.errors import UsageError
 
 if TYPE_CHECKING:
     from smalti.evaluation import Evaluation, Outcome
+    from smalti.evaluation.runner import Job
+    from smalti.evaluation.tasks import Case
+    from smalti.messages import Calling
+    from smalti.scale import Station
 
 
 def evaluate(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Tasks, one JSON object on each line.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Tasks as JSON lines, or the wheel of bfcl-eval.")
+    ],
     models: Annotated[
         list[str] | None,
         typer.Option("--model", "-m", metavar="MODEL", help=f"{options.MODEL_HELP} May be repeated."),
@@ -32,6 +40,7 @@ def evaluate(
     language: Annotated[
         str | None, typer.Option(metavar="en|zh", help="Only the tasks in this language.")
     ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N tasks.")] = None,
     toolset: options.Toolset = None,
     functions: options.Functions = None,
     mcp: options.McpFiles = None,
@@ -39,6 +48,8 @@ def evaluate(
     plan: Annotated[bool, typer.Option("--plan", help="Plan each task first.")] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start again, even after an interruption.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also save the report as JSON.")] = None,
+    concurrency: options.Concurrency = None,
+    ray: options.RayAddress = None,
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
@@ -46,37 +57,36 @@ def evaluate(
 
     Example: smalti eval tasks.jsonl -m smol --calling guided --calling prompted
     """
-    from smalti.agent import Router, allow_all, refuse_all
-    from smalti.agent.agent import MAX_STEPS
-    from smalti.agent.routing import open_model
     from smalti.cli.terminal import print_json
-    from smalti.cli.toolbox import chosen_tools, servers_in
-    from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
+    from smalti.evaluation import load_bfcl, load_tasks, summarise
     from smalti.evaluation.archive import keep_report
-    from smalti.messages import Calling, to_json
-    from smalti.tools import Workspace
+    from smalti.messages import to_json
 
-    tasks = [task for task in load_tasks(file) if language in (None, task.language)]
+    every = load_bfcl(file) if file.suffix.lower() == ".whl" else load_tasks(file)
+    tasks = [task for task in every if language in (None, task.language)][:limit]
     if not tasks:
         raise UsageError(f"{file} has no task in the language {language!r}. The languages are en and zh.")
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise UsageError(f"The report cannot be saved as {out}. Name a file in a folder that exists.")
-    chosen: list[Calling | None] = [choice.value for choice in callings or ()]
     folder = workspace or file.parent / "workspace"
-    files = Workspace(folder) if workspace or folder.is_dir() else None
-    with (
-        contextlib.redirect_stdout(sys.stderr),
-        chosen_tools(toolset, functions, servers_in(mcp), Path()) as tools,
-    ):
-        contenders = [
-            Contender(model, calling or (None if isinstance(model, Router) else model.calling))
-            for model in [open_model(name, base_url) for name in models or [""]]
-            for calling in chosen or [None]
-        ]
-        approve = allow_all if yes else refuse_all
-        evaluation = Evaluation(tasks, contenders, tools, files, max_steps or MAX_STEPS, approve, plan)
-        outcomes = _run_with_progress(evaluation, fresh)
-    report = summarise(contenders, outcomes)
+    flags = _Flags(
+        [str(Path(name).absolute()) if Path(name).exists() and ray else name for name in models or ()],
+        base_url,
+        [choice.value for choice in callings or ()],
+        folder.expanduser().absolute() if workspace or folder.is_dir() else None,
+        toolset,
+        [path.absolute() for path in functions or ()],
+        [path.absolute() for path in mcp or ()],
+        max_steps,
+        plan,
+        concurrency or 1,
+        yes,
+    )
+    with flags.evaluation(tasks) as evaluation:
+        running = evaluation.run(fresh=fresh, ray_address=ray, setup=flags.station if ray else None)
+        outcomes = _with_progress(running, len(tasks) * len(evaluation.contenders))
+    place = {task.id: number for number, task in enumerate(tasks)}
+    report = summarise(evaluation.contenders, sorted(outcomes, key=lambda outcome: place[outcome.task]))
     if as_json:
         print_json(report)
     else:
@@ -86,24 +96,60 @@ def evaluate(
     keep_report(report, "/".join(file.resolve().parts[-2:]))
 
 
-def _run_with_progress(evaluation: "Evaluation", fresh: bool) -> list["Outcome"]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+@dataclass(frozen=True)
+class _Flags:
+    """All that a cluster's node needs to build the same evaluation."""
 
-    from smalti.cli.terminal import note, one_line
+    models: list[str]
+    base_url: str | None
+    callings: list["Calling | None"]
+    workspace: Path | None
+    toolset: str | None
+    functions: list[Path]
+    mcp: list[Path]
+    max_steps: int | None
+    plan: bool
+    concurrency: int
+    yes: bool
+
+    @contextlib.contextmanager
+    def evaluation(self, tasks: Sequence["Case"]) -> Iterator["Evaluation"]:
+        from smalti.agent import Router, allow_all, refuse_all
+        from smalti.agent.agent import MAX_STEPS
+        from smalti.agent.routing import open_model
+        from smalti.cli.toolbox import chosen_tools, servers_in
+        from smalti.evaluation import Contender, Evaluation
+        from smalti.tools import Workspace
+
+        files = Workspace(self.workspace) if self.workspace else None
+        with (
+            contextlib.redirect_stdout(sys.stderr),
+            chosen_tools(self.toolset, self.functions, servers_in(self.mcp), Path()) as tools,
+        ):
+            contenders = [
+                Contender(model, calling or (None if isinstance(model, Router) else model.calling))
+                for model in [open_model(name, self.base_url) for name in self.models or [""]]
+                for calling in self.callings or [None]
+            ]
+            approve, steps = allow_all if self.yes else refuse_all, self.max_steps or MAX_STEPS
+            yield Evaluation(tasks, contenders, tools, files, steps, approve, self.plan, self.concurrency)
+
+    @contextlib.contextmanager
+    def station(self) -> Iterator["Station[Job, Outcome]"]:
+        with self.evaluation(()) as evaluation:
+            yield evaluation.station()
+
+
+def _with_progress(running: Iterator["Outcome"], total: int) -> list["Outcome"]:
+    from smalti.cli.terminal import counting, note, one_line
 
     outcomes = []
-    total = len(evaluation.tasks) * len(evaluation.contenders)
-    console = Console(stderr=True)
-    with Progress(
-        *Progress.get_default_columns(), MofNCompleteColumn(), console=console, refresh_per_second=1
-    ) as bar:
-        job = bar.add_task("Tasks", total=total)
+    with counting("Tasks", total) as advance:
         try:
-            for outcome in evaluation.run(fresh=fresh):
+            for outcome in running:
                 outcomes.append(outcome)
-                bar.advance(job)
-                if not outcome.solved or not console.is_terminal:
+                advance()
+                if not outcome.solved or not sys.stderr.isatty():
                     verdict = "solved" if outcome.solved else f"missed, run {outcome.run_id}"
                     said = one_line(outcome.answer or outcome.status, 80)
                     note(f"[{len(outcomes)}/{total}] {outcome.task} ({verdict}): {said}")

@@ -55,5 +55,14 @@ MemoryFolder = Annotated[
     Path | None,
     typer.Option("--memory", metavar="FOLDER", help="A folder of notes, in place of the usual one."),
 ]
+Concurrency = Annotated[
+    int | None,
+    typer.Option(
+        "--concurrency", "-j", min=1, max=10_000, metavar="N", help="How many runs at once on each server."
+    ),
+]
+RayAddress = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster. `auto` finds one.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve every call without asking.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

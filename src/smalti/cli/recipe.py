@@ -103,9 +103,12 @@ def _from_flags(
 
 
 def with_agent_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command those flags, and hands them to it as its `recipe`."""
-    shared = inspect.signature(_from_flags).parameters
-    own = [p for name, p in inspect.signature(command).parameters.items() if name != "recipe"]
+    """Gives a command those flags that it does not declare itself, and hands them to it as its `recipe`."""
+    declared = inspect.signature(command).parameters
+    shared = {
+        name: p for name, p in inspect.signature(_from_flags).parameters.items() if name not in declared
+    }
+    own = [p for name, p in declared.items() if name != "recipe"]
 
     @functools.wraps(command)
     def with_flags(**given: Any) -> None:

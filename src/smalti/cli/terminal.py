@@ -4,7 +4,9 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal
 
 from smalti.messages import to_json
@@ -55,6 +57,17 @@ def print_table(header: Sequence[str], *sections: Iterable[Sequence[object]]) ->
         for row in rows:
             table.add_row(*(Text(printable(str(cell))) for cell in row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def counting(what: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
+    """A progress bar, and the function that advances it."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=1, redirect_stdout=False) as bar:
+        yield partial(bar.advance, bar.add_task(what, total=total, completed=done))
 
 
 class _Notices(logging.Handler):

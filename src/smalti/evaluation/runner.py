@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +13,15 @@ from filelock import FileLock, Timeout
 from smalti import settings
 from smalti.agent import Agent, Approver, refuse_all
 from smalti.errors import ModelError, SmaltiError, StorageError
-from smalti.evaluation.tasks import Task
+from smalti.evaluation.tasks import Case
 from smalti.messages import Calling, Record, Usage, to_json
 from smalti.models import Model
 from smalti.planning import planning_agent
+from smalti.scale import Setup, Station, crew_for, spread
 from smalti.tools import Tool, ToolSource, Workspace
+
+Job = tuple[int, Case]
+"""A contender's number, and its task."""
 
 
 @dataclass(frozen=True)
@@ -46,36 +50,49 @@ class Outcome(Record):
 
 @dataclass
 class Evaluation:
-    tasks: Sequence[Task]
+    tasks: Sequence[Case]
     contenders: Sequence[Contender]
     tools: Sequence[ToolSource]
     workspace: Workspace | None = None
     max_steps: int = 20
     approve: Approver = refuse_all
     plan: bool = False
+    concurrency: int = 1
+    """With more than one, the seconds include waiting for the model."""
 
-    def run(self, *, fresh: bool = False) -> Iterator[Outcome]:
-        """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest."""
+    def run(
+        self, *, fresh: bool = False, ray_address: str | None = None, setup: Setup[Job, Outcome] | None = None
+    ) -> Iterator[Outcome]:
+        """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest.
+
+        `setup` opens this evaluation's station on a cluster's node, where its models or tools do not pickle.
+        """
         with self._progress_file() as progress:
             earlier = [] if fresh else _read_outcomes(progress)
             progress.write_bytes(b"".join(map(_line, earlier)))
             yield from earlier
             done = {(outcome.contender, outcome.task) for outcome in earlier}
-            for number in range(len(self.contenders)):
-                for task in (task for task in self.tasks if (number, task.id) not in done):
-                    outcome = self._run_task(number, task)
+            jobs = (
+                (n, task)
+                for n in range(len(self.contenders))
+                for task in self.tasks
+                if (n, task.id) not in done
+            )
+            with crew_for(setup or (lambda: nullcontext(self.station())), ray_address) as crew:
+                for outcome in spread(jobs, crew):
                     with progress.open("ab") as file:
                         file.write(_line(outcome))
                     yield outcome
             progress.unlink()
 
-    def _run_task(self, number: int, task: Task) -> Outcome:
+    def station(self) -> Station[Job, Outcome]:
+        is_local = not hasattr(self.contenders[0].model, "base_url")
+        return Station(lambda job, server: self._run_task(*job), [self.concurrency], has_own_model=is_local)
+
+    async def _run_task(self, number: int, task: Case) -> Outcome:
         contender = self.contenders[number]
         with tempfile.TemporaryDirectory(prefix="smalti-eval-") as folder:
-            copy = Path(folder, self.workspace.root.name if self.workspace else "workspace")
-            if self.workspace:
-                shutil.copytree(self.workspace.root, copy, symlinks=True)
-            copy.mkdir(exist_ok=True)
+            copy = self._copy_workspace(Path(folder))
             agent = Agent(
                 contender.model,
                 self.tools,
@@ -84,10 +101,11 @@ class Evaluation:
                 calling=contender.calling,
                 approve=self.approve,
             )
-            result = (planning_agent(agent) if self.plan else agent).run(task.prompt)
+            agent = task.equip(agent)
+            result = await (planning_agent(agent) if self.plan else agent).arun(task.prompt)
             if result.status in ("model_error", "storage_error"):  # it says nothing about the task
                 raise ModelError(f"{result.error} The same command will go on from {task.id}.")
-            solved = task.expect.is_met(result, copy)
+            solved = task.is_solved(result, copy)
         return Outcome(
             contender=number,
             task=task.id,
@@ -104,6 +122,12 @@ class Evaluation:
             prompt=task.prompt,
             tools=tuple(dict.fromkeys(call.name for call in result.tool_calls)),
         )
+
+    def _copy_workspace(self, folder: Path) -> Path:
+        if self.workspace:
+            return shutil.copytree(self.workspace.root, folder / self.workspace.root.name, symlinks=True)
+        (empty := folder / "workspace").mkdir()
+        return empty
 
     @contextmanager
     def _progress_file(self) -> Iterator[Path]:

@@ -1,12 +1,13 @@
 """A task set: one JSON object on each line, and the rule by which a task counts as solved."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from pathlib import Path
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from smalti.agent import RunResult
+from smalti.agent import Agent, RunResult
 from smalti.errors import SmaltiError, ToolError
 from smalti.files.text import open_text
 from smalti.language import language_of
@@ -57,18 +58,32 @@ def _text_of(path: Path) -> str:
         return ""
 
 
-class Task(Record):
+class Case(Record, ABC):
+    """A request, and a way to judge the run."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str
     kind: str = "other"
     level: str = "other"
     prompt: str = Field(pattern=r"\S")
-    expect: Expectation
 
     @property
     def language(self) -> str:
         return language_of(self.prompt)
+
+    def equip(self, agent: Agent) -> Agent:
+        return agent
+
+    @abstractmethod
+    def is_solved(self, result: RunResult, workspace: Path) -> bool: ...
+
+
+class Task(Case):
+    expect: Expectation
+
+    def is_solved(self, result: RunResult, workspace: Path) -> bool:
+        return self.expect.is_met(result, workspace)
 
 
 def load_tasks(path: Path) -> list[Task]:

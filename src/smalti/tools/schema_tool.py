@@ -27,3 +27,12 @@ class SchemaTool(Tool):
         if problems := problems_by_schema(self._schema, args):
             raise self.wrong_arguments(problems)
         return dict(args)
+
+
+def tool_of_another_program(name: str, description: str, schema: Schema) -> Tool:
+    """A model may call it, but it cannot run here."""
+
+    def elsewhere(**arguments: Any) -> None:
+        raise NotImplementedError
+
+    return SchemaTool(elsewhere, name, description, schema, ToolOptions())

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from smalti.agent import Extension
 from smalti.agent.extension import Proceed
@@ -10,10 +9,9 @@ from smalti.calling import Reply
 from smalti.errors import InvalidArgument, StopRun, UnreadableReply, UsageError
 from smalti.messages import AssistantMessage, ToolCall, ToolMessage
 from smalti.tools import Facts, Tool
-from smalti.tools.definition import ToolOptions
 from smalti.tools.repair import repair_arguments
 from smalti.tools.schema import check_schema
-from smalti.tools.schema_tool import SchemaTool
+from smalti.tools.schema_tool import tool_of_another_program
 from smalti.web.openai.wire import ChatRequest, Function, OfferedTool
 
 
@@ -65,12 +63,9 @@ class CallerTools(Extension):
 
 
 def _tool_for(function: Function) -> Tool:
-    def elsewhere(**arguments: Any) -> None:
-        raise NotImplementedError
-
     schema = function.parameters or {"type": "object"}
     try:
         check_schema(schema)
-        return SchemaTool(elsewhere, function.name, function.description or "", schema, ToolOptions())
+        return tool_of_another_program(function.name, function.description or "", schema)
     except UsageError as error:
         raise UsageError(f"The parameters of {function.name}: {error}") from None

@@ -1,0 +1,108 @@
+"""`smalti batch`"""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from smalti.cli import options
+from smalti.cli.failures import FAILED, INTERRUPTED
+from smalti.cli.recipe import Recipe, with_agent_flags
+from smalti.errors import UsageError
+
+if TYPE_CHECKING:
+    from smalti.batch import Ledger, Result, Row
+    from smalti.scale import Station
+
+_FAILURES_SHOWN = 20
+
+
+@with_agent_flags
+def batch(
+    recipe: Recipe,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Requests, as JSON lines or as a table.")],
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="FILE", help="The results. By default, NAME.results.jsonl."),
+    ] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where the requests stand. By default, `prompt`.")
+    ] = None,
+    base_url: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="An OpenAI-compatible server. May be repeated.")
+    ] = None,
+    concurrency: options.Concurrency = None,
+    ray: options.RayAddress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a file of requests, several at once. The same command again does only what is missing.
+
+    Example: smalti batch questions.csv -w papers --out answers.jsonl
+    """
+    from smalti.batch import fault_of, open_ledger, read_rows
+    from smalti.cli.terminal import note, print_json
+    from smalti.scale import crew_for, spread
+
+    out = out or file.with_name(f"{file.stem}.results.jsonl")
+    if (out.exists() and not out.is_file()) or not out.parent.is_dir() or out.resolve() == file.resolve():
+        raise UsageError(f"The results cannot be saved as {out}. Name another file, in a folder that exists.")
+    with open_ledger(read_rows(file, column), out) as ledger:
+        if ledger.done < ledger.total:
+            with crew_for(partial(_station, recipe, base_url or [None], concurrency), ray) as crew:
+                _keep(spread(ledger.missing(), crew, fault_of), ledger)
+        statuses = ledger.statuses()
+    if as_json:
+        print_json(
+            {"results": str(out), "total": ledger.total, "done_before": ledger.done, "statuses": statuses}
+        )
+    note(
+        f"{', '.join(f'{count:,} {status}' for status, count in statuses.items())}. The results are in {out}."
+    )
+    if statuses.keys() != {"success"}:
+        raise typer.Exit(FAILED)
+
+
+def _keep(results: Iterator["Result"], ledger: "Ledger") -> None:
+    from smalti.cli.terminal import counting, note, one_line
+
+    failures = 0
+    try:
+        with counting("Requests", ledger.total, ledger.done) as advance:
+            for result in results:
+                ledger.add(result)
+                advance()
+                if result.status != "success" and (failures := failures + 1) <= _FAILURES_SHOWN:
+                    note(one_line(f"{result.id}: {result.status}. {result.error}", 200), "yellow")
+    except KeyboardInterrupt:
+        note("Stopped. The same command goes on from here.", "yellow")
+        raise typer.Exit(INTERRUPTED) from None
+    finally:
+        ledger.tidy()
+
+
+@contextlib.contextmanager
+def _station(
+    recipe: Recipe, servers: list[str] | list[None], concurrency: int | None
+) -> Iterator["Station[Row, Result]"]:
+    from smalti.agent import Agent, allow_all, refuse_all
+    from smalti.batch import answer
+    from smalti.cli.building import assembled, model_from, own_tools_of, with_settings
+    from smalti.scale import Station
+
+    def unattended(agent: Agent) -> Agent:
+        # Rows are data, and must not be remembered as what the user said of themselves.
+        memory = agent.memory and replace(agent.memory, tools=False)
+        return agent.replace(approve=allow_all if recipe.yes else refuse_all, memory=memory)
+
+    recipe = with_settings(recipe)
+    with own_tools_of(recipe) as own:
+        agents = [unattended(assembled(replace(recipe, base_url=url), own, model_from)) for url in servers]
+        yield Station(
+            lambda row, server: answer(agents[server], row),
+            [concurrency or agent.model.slots for agent in agents],
+            has_own_model=not hasattr(agents[0].model, "base_url"),
+        )

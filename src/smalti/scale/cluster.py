@@ -1,0 +1,97 @@
+"""A station on each node of a Ray cluster. Ray restarts one that dies, and sends it its jobs again."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import cycle
+from typing import Any, Generic
+
+from smalti import settings
+from smalti.errors import SmaltiError
+from smalti.scale.crew import Crew, Done, Job, Setup, Station
+
+_MOST_DEATHS_OF_A_JOB = 5
+_UNLIMITED = 100_000
+"""Of jobs on one worker. The driver holds them to the slots."""
+
+
+class _Worker(Generic[Job, Done]):
+    def __init__(self, setup: Setup[Job, Done], environment: Mapping[str, str]) -> None:
+        os.environ.update(environment)
+        self._setup, self._open = setup, ExitStack()
+
+    @cached_property
+    def _station(self) -> Station[Job, Done]:
+        """Not opened by the constructor, where an error would reach the driver only as a death."""
+        return self._open.enter_context(self._setup())
+
+    async def capacity(self) -> tuple[Sequence[int], bool]:
+        return self._station.slots, self._station.has_own_model
+
+    async def do(self, job: Job, server: int) -> Done:
+        return await self._station.do(job, server)
+
+
+@contextmanager
+def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Done]]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+        from ray.exceptions import RayError, RayTaskError
+    except ImportError:
+        raise SmaltiError("A cluster needs Ray. Install it with: pip install 'smalti[ray]'") from None
+    try:
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, RayError) as error:
+        raise SmaltiError(f"Cannot join the Ray cluster at {address}: {error}") from error
+    try:
+        workers = [_worker_on(node["NodeID"], setup) for node in ray.nodes() if _takes_work(node)]
+        if not workers:
+            raise SmaltiError(f"No node of the Ray cluster at {address} has a CPU to work with.")
+        slots, has_own_model = ray.get([worker.capacity.remote() for worker in workers])[0]
+        yield Crew(_Rota(workers).submit, [count * (len(workers) if has_own_model else 1) for count in slots])
+    except RayTaskError as error:
+        if isinstance(error.cause, SmaltiError):
+            raise error.cause from None
+        raise SmaltiError(f"A worker of the cluster failed: {error.cause!r}") from error
+    except RayError as error:
+        raise SmaltiError(f"The cluster failed. The same command goes on from here. {error}") from error
+    finally:
+        ray.shutdown()
+
+
+class _Rota:
+    """A job goes to the worker that came free last, so a slow node is given fewer."""
+
+    def __init__(self, workers: Sequence[Any]) -> None:
+        self._in_turn, self._freed = cycle(workers), list[Any]()
+
+    def submit(self, job: Any, server: int) -> Future[Any]:
+        worker = self._freed.pop() if self._freed else next(self._in_turn)
+        future: Future[Any] = worker.do.remote(job, server).future()
+        future.add_done_callback(lambda _: self._freed.append(worker))
+        return future
+
+
+def _takes_work(node: Mapping[str, Any]) -> bool:
+    return bool(node["Alive"] and node["Resources"].get("CPU"))
+
+
+def _worker_on(node_id: str, setup: Setup[Any, Any]) -> Any:
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    return (
+        ray.remote(_Worker)
+        .options(
+            num_cpus=0,  # so that it can move to a full node when its own dies
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node_id, soft=True),
+            max_restarts=-1,
+            max_task_retries=_MOST_DEATHS_OF_A_JOB,
+            max_concurrency=_UNLIMITED,
+        )
+        .remote(setup, settings.for_other_machines())
+    )
