@@ -3,12 +3,17 @@
 import json
 import os
 import signal
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import httpx
 import pytest
 
-from smalti import Agent
+from smalti import Agent, Extension
+from smalti.agent.journal import journal_path, read_journal
 from smalti.models import EmbeddedModel
 from smalti.models.engine import life_lock, running_engines
 from support.command import smalti, start
@@ -97,3 +102,43 @@ def test_a_cut_model_file_is_named(tiny, write, kept_bytes):
     assert done.returncode == 1
     assert "cut.gguf" in done.stderr
     assert "download it again" in done.stderr
+
+
+def test_the_prompt_outlives_its_engine_and_a_damaged_one_does_no_harm(tiny, workspace):
+    def cached_after_a_restart():
+        done = smalti("run", "What is 12 * 34?", "-m", tiny, "-w", workspace, "--max-steps", 1, "--json")
+        smalti("models", "stop")
+        return next(iter(replies_of(json.loads(done.stdout)["run_id"]))).usage.cached_tokens
+
+    assert cached_after_a_restart() == 0
+    assert cached_after_a_restart() > 500
+    (saved,) = Path(os.environ["SMALTI_HOME"]).glob("engines/*/*.prompt")
+    saved.write_bytes(saved.read_bytes()[:100_000])
+    assert cached_after_a_restart() == 0
+
+
+def replies_of(run_id):
+    return [event for event in read_journal(journal_path(run_id)) if hasattr(event, "raw")]
+
+
+FORGETFUL_TEMPLATE = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n<think></think>{% endif %}"
+)
+
+
+def test_each_prompt_extends_the_last_under_a_template_that_rewrites_earlier_turns(tiny, tmp_path):
+    model = tmp_path / "forgetful.gguf"
+    rewrite = [sys.executable, "-m", "gguf.scripts.gguf_new_metadata", tiny, model]
+    subprocess.run([*rewrite, "--chat-template", FORGETFUL_TEMPLATE], check=True, capture_output=True)
+
+    class OneWord(Extension):
+        async def around_model(self, request, proceed):
+            return await proceed(replace(request, grammar='root ::= "Yes"'))
+
+    agent, history, usages = Agent(EmbeddedModel(model), extensions=[OneWord()]), [], []
+    for request in ("Is rye a grain?", "And oats?", "And spelt?"):
+        result = agent.run(request, history=history)
+        history, usages = result.history, [*usages, result.usage]
+    assert result.answer == "Yes"
+    assert [after.cached_tokens > before.prompt_tokens for before, after in pairwise(usages)] == [True, True]

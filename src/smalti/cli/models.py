@@ -102,6 +102,7 @@ def stop(
         if not name or name == e.name or Path(name).resolve() == Path(e.model_path)
     ]
     for engine in chosen:
+        engine.save_prompt()
         engine.stop()
         note(f"Stopped {engine.name}.")
     if not chosen:

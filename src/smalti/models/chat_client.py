@@ -5,7 +5,10 @@ import json
 import logging
 import re
 import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import httpx
@@ -32,6 +35,12 @@ def open_http(url: str, timeout: float) -> httpx.AsyncClient:
         # Loading certificates is slow, and plain HTTP has no use for them.
         verify=True if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
     )
+
+
+@lru_cache(maxsize=64)
+def url_of(base_url: str, route: str) -> httpx.URL:
+    url = httpx.URL(base_url)
+    return url.copy_with(path=url.path.rstrip("/") + route)
 
 
 def authorisation(api_key: str | None) -> dict[str, str]:
@@ -91,15 +100,29 @@ class ChatClient:
             options["max_tokens"] = request.room
         return body | options
 
-    async def _ask(self, request: Request, on_text: OnText) -> Completion:
-        content = json.dumps(self._body(request), ensure_ascii=False).encode(errors="replace")
+    async def _prepared(self, request: Request) -> dict[str, Any]:
+        return self._body(request)
+
+    @asynccontextmanager
+    async def _posting(
+        self, base_url: str, route: str, body: dict[str, Any]
+    ) -> AsyncIterator[httpx.Response]:
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         headers = {"Content-Type": "application/json", **authorisation(self.api_key)}
-        url = httpx.URL(self.base_url)
-        url = url.copy_with(path=url.path.rstrip("/") + self.route)
-        reply = ReplyAssembler(on_text)
+        async with self.http.stream(
+            "POST", url_of(base_url, route), content=content, headers=headers
+        ) as response:
+            if not response.is_success:
+                await response.aread()
+                raise self._error(response.status_code, response.text, response)
+            yield response
+
+    async def _ask(self, request: Request, on_text: OnText) -> Completion:
+        reply, sent_bytes = ReplyAssembler(on_text), 0
         try:
-            async with self.http.stream("POST", url, content=content, headers=headers) as response:
-                await self._receive(response, reply)
+            async with self._posting(self.base_url, self.route, await self._prepared(request)) as response:
+                sent_bytes = len(response.request.content)
+                await self._read_reply(response, reply)
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
             if not reply.completion.text and not reply.finished:
@@ -116,14 +139,8 @@ class ChatClient:
         if not reply.finished or reply.reason in ("abort", "error") or doubted:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
         if not media_in(request.messages):
-            _warn_of_dropped_prompt(len(content), reply.completion.usage.prompt_tokens)
+            _warn_of_dropped_prompt(sent_bytes, reply.completion.usage.prompt_tokens)
         return reply.completion
-
-    async def _receive(self, response: httpx.Response, reply: ReplyAssembler) -> None:
-        if not response.is_success:
-            await response.aread()
-            raise self._error(response.status_code, response.text, response)
-        await self._read_reply(response, reply)
 
     async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
         if "text/event-stream" not in response.headers.get("content-type", ""):

@@ -1,7 +1,7 @@
 """A GGUF file, run by the resident engine on this machine."""
 
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,8 +14,9 @@ from smalti.models.base import Complete, Completion, Model, OnText, Request
 from smalti.models.chat_client import ChatClient, open_http
 from smalti.models.chat_refusals import Unavailable
 from smalti.models.control_tokens import as_plain_text
-from smalti.models.engine import ensure_engine
+from smalti.models.engine import Engine, ensure_engine
 from smalti.models.openai_compatible import request_options
+from smalti.models.steady_prompt import NO_THINKING, SteadyClient
 from smalti.models.windows import ask_window
 
 _QUEUE_TIMEOUT_SECONDS = 3600
@@ -55,7 +56,9 @@ class EmbeddedModel(Model):
 
             async def complete(request: Request, on_text: OnText) -> Completion:
                 engine = await off_loop(partial(ensure_engine, self.path, self.name))
-                client = ChatClient(http, f"{engine.url}/v1", engine.key, self.name, self.options)
+                client = self._client_for(request, engine)(
+                    http, f"{engine.url}/v1", engine.key, self.name, self.options
+                )
                 request = replace(request, messages=[as_plain_text(message) for message in request.messages])
                 try:
                     return await client.complete(request, on_text)
@@ -63,6 +66,16 @@ class EmbeddedModel(Model):
                     raise StreamBroken(f"The engine failed; its log is {engine.log}. {error}") from error
 
             yield complete
+
+    def _client_for(self, request: Request, engine: Engine) -> Callable[..., ChatClient]:
+        """Native calls need the chat route, which picks them out, and so does a model that thinks."""
+        if (
+            engine.dropped_thought
+            and not request.tools
+            and self.options.get("chat_template_kwargs") == NO_THINKING
+        ):
+            return partial(SteadyClient, opening=engine.reply_opening, thought=engine.dropped_thought)
+        return ChatClient
 
 
 def _check_gguf(path: Path) -> None:

@@ -26,8 +26,12 @@ from smalti.models.base import DEFAULT_WINDOW
 
 log = logging.getLogger(__name__)
 
+PROMPT_SUFFIX = ".prompt"
+_MOST_TOKENS_SAVED = 2048
 _LOG_NAME = "engine.log"
 _DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
+_BRIEF_SPINNING = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "300"}
+"""Threads that sleep at once write a third slower. Ones that spin for long crawl beside a busy process."""
 _SHARE_OF_MEMORY = 0.7
 _GB_BESIDE_THE_WEIGHTS = 1.5
 """Roughly, for the window, the saved prompts and the buffers."""
@@ -42,6 +46,11 @@ class Engine:
     started_at: float
     url: str
     key: str
+    reply_opening: str = ""
+    dropped_thought: str = ""
+    """What its chat template takes out of earlier replies, after their opening."""
+    saved_prompt: str = ""
+    """The name of the file that carries its prompt over to the next engine, where the model allows that."""
 
     @property
     def log(self) -> Path:
@@ -54,20 +63,35 @@ class Engine:
         draft.write_text(json.dumps(asdict(self)), encoding="utf-8")
         draft.replace(record_path(Path(self.folder)))
 
-    def slot(self) -> dict[str, Any]:
-        """What it is working on. Raises `OSError` if it has gone."""
+    def ask(self, route: str, body: dict[str, Any] | None = None) -> Any:
+        """Raises `OSError` if it refuses, or has gone."""
         import urllib.request
 
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        request = urllib.request.Request(f"{self.url}/slots", headers={"Authorization": f"Bearer {self.key}"})
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + route, data, {"Authorization": f"Bearer {self.key}"})
         with opener.open(request) as response:
-            return dict(json.load(response)[0])
+            return json.load(response)
+
+    def slot(self) -> dict[str, Any]:
+        """What it is working on."""
+        return dict(self.ask("/slots")[0])
+
+    def save_prompt(self) -> None:
+        """So that the next engine need not read the system prompt again. A long one is not worth its disk."""
+        draft = Path(self.folder, f"{os.getpid()}{PROMPT_SUFFIX}")
+        with contextlib.suppress(OSError):
+            slot = self.slot()
+            is_worth_it = 0 < slot.get("n_prompt_tokens", 0) <= _MOST_TOKENS_SAVED
+            if self.saved_prompt and is_worth_it and not slot["is_processing"]:
+                self.ask("/slots/0?action=save", {"filename": draft.name})
+                draft.replace(Path(self.folder, self.saved_prompt))
 
     def stop(self) -> None:
         import psutil
 
         with contextlib.suppress(psutil.NoSuchProcess):
-            psutil.Process(self.pid).kill()  # it has nothing to save
+            psutil.Process(self.pid).kill()
         with life_lock(Path(self.folder)):
             record_path(Path(self.folder)).unlink(missing_ok=True)
 
@@ -128,6 +152,7 @@ def _make_room(model_path: Path) -> None:
         with contextlib.suppress(OSError):
             while oldest.slot()["is_processing"]:
                 time.sleep(0.1)
+        oldest.save_prompt()
         oldest.stop()
 
 
@@ -159,13 +184,16 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
             stdout=engine_log,
             stderr=engine_log,
             cwd=folder,  # `-m` imports from the working folder, which must not be the user's
-            # Spinning threads halve the speed as soon as another program wants a core.
-            env={"OMP_WAIT_POLICY": "passive", **os.environ},
+            env={**({} if "OMP_WAIT_POLICY" in os.environ else _BRIEF_SPINNING), **os.environ},
             start_new_session=True,  # Ctrl-C stops the command, not the engine
         )
     threading.Thread(target=process.wait, daemon=True).start()
     while not (engine := _ready_engine(folder)):
         if process.returncode is not None:
+            if saved := list(folder.glob(f"*{PROMPT_SUFFIX}")):  # llama.cpp aborts on a damaged one
+                for path in saved:
+                    path.unlink()
+                return _start(folder, model_path, name)
             raise ModelError(
                 f"The engine could not load {model_path}: {_first_error(log_path, process.returncode)}. "
                 f"If the file is corrupt or incomplete, download it again. The log is {log_path}."

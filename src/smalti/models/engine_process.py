@@ -1,9 +1,11 @@
 """The engine itself: llama.cpp's server on loopback, which exits when it has been idle."""
 
+import contextlib
 import os
 import secrets
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +13,40 @@ import psutil
 import xllamacpp
 from filelock import Timeout
 
-from smalti.models.engine import Engine, life_lock, record_path
+from smalti.models.engine import PROMPT_SUFFIX, Engine, life_lock, record_path
+from smalti.models.families import family_of
+from smalti.models.steady_prompt import TEMPLATE_ROUTE, dropped_thought
 
 
 def serve(folder: Path, model_path: str, name: str, threads: int, window: int, idle_seconds: int) -> None:
     key = secrets.token_urlsafe(32)
-    server = xllamacpp.Server(_parameters(model_path, key, threads or _usable_cores(), window))
+    server = xllamacpp.Server(_parameters(folder, model_path, key, threads or _usable_cores(), window))
     engine = Engine(str(folder), name, model_path, os.getpid(), time.time(), server.listening_address, key)
+    with contextlib.suppress(OSError):  # a template that refuses these turns is left as it is
+        opening, thought = dropped_thought(lambda body: engine.ask(TEMPLATE_ROUTE, body)["prompt"])
+        engine = replace(engine, reply_opening=opening, dropped_thought=thought)
+    # A saved prompt ends in its last request, which the next one must replace.
+    if family_of(Path(model_path).name).can_rewind:
+        engine = _with_saved_prompt(engine)
     engine.announce()
     _wait_until_idle(engine, idle_seconds)
     record_path(folder).unlink(missing_ok=True)
     os._exit(0)  # at once: a tidy shutdown would only keep the next engine waiting
 
 
-def _parameters(model_path: str, key: str, threads: int, window: int) -> Any:
+def _with_saved_prompt(engine: Engine) -> Engine:
+    """Its name tells which weights and which build it fits."""
+    name = f"{Path(engine.model_path).stat().st_mtime_ns}-{xllamacpp.__version__}{PROMPT_SUFFIX}"
+    for path in Path(engine.folder).glob(f"*{PROMPT_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            if path.name == name:
+                engine.ask("/slots/0?action=restore", {"filename": name})
+            else:
+                path.unlink()
+    return replace(engine, saved_prompt=name)
+
+
+def _parameters(folder: Path, model_path: str, key: str, threads: int, window: int) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = model_path
     params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [key], False
@@ -33,6 +55,7 @@ def _parameters(model_path: str, key: str, threads: int, window: int) -> Any:
     params.n_parallel = 1  # other requests wait in the server's queue
     params.cache_ram_mib = 1024  # for prompts not in use; the default, 8 GiB, is too much for a laptop
     params.checkpoint_min_step = 256  # a hybrid model can reuse a prompt only up to a checkpoint
+    params.slot_save_path = f"{folder}{os.sep}"
     if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
         params.n_batch = params.n_ubatch = 128  # a cancelled request is noticed only between batches
     return params
@@ -45,7 +68,7 @@ def _usable_cores() -> int:
 
 def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
     """Also returns when the server has stopped or its folder is gone, since no one can reach it then."""
-    last_task, last_active = None, time.monotonic()
+    last_task, last_active, has_saved = None, time.monotonic(), False
     while time.monotonic() - last_active <= idle_seconds and record_path(Path(engine.folder)).exists():
         time.sleep(1)
         try:
@@ -54,6 +77,11 @@ def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
             return
         if slot["is_processing"] or slot.get("id_task") != last_task:
             last_task, last_active = slot.get("id_task"), time.monotonic()
+        elif (
+            last_task is not None and not has_saved
+        ):  # now, since the machine may be shut down before the end
+            engine.save_prompt()
+            has_saved = True
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ class Family:
     name_pattern: str
     options: dict[str, Any] = field(default_factory=dict)
     calling_on_servers: Calling = "native"
+    can_rewind: bool = True
+    """False for a hybrid, whose state cannot give back its last tokens."""
 
     @property
     def request_options(self) -> dict[str, Any]:
@@ -30,7 +32,7 @@ class Family:
 
 
 FAMILIES = (
-    Family(r"qwen-?3\.[5-9]", _QWEN3 | {"presence_penalty": 1.5}),
+    Family(r"qwen-?3\.[5-9]", _QWEN3 | {"presence_penalty": 1.5}, can_rewind=False),
     Family(r"qwen-?3", _QWEN3),
     # The chat template leaves tools out, so a server would drop them without a word.
     Family(r"smollm2-", calling_on_servers="prompted"),

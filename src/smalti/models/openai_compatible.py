@@ -9,7 +9,7 @@ import httpx
 from smalti import settings
 from smalti.errors import UsageError
 from smalti.models.base import MAX_REPLY_TOKENS, Complete, Model
-from smalti.models.chat_client import ChatClient, authorisation, open_http
+from smalti.models.chat_client import ChatClient, authorisation, open_http, url_of
 from smalti.models.families import family_of
 from smalti.models.windows import ask_window
 
@@ -74,8 +74,7 @@ class OpenAICompatible(Model):
 
     async def names_on_server(self) -> list[str]:
         """Empty where it does not say."""
-        url = httpx.URL(self.base_url)
-        url = url.copy_with(path=url.path.rstrip("/") + self.models_route)
+        url = url_of(self.base_url, self.models_route)
         try:
             async with open_http(self.base_url, _LISTING_SECONDS) as http:
                 response = await http.get(url, headers=authorisation(self._api_key))

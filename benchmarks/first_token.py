@@ -1,0 +1,52 @@
+"""How long after the engine's own first token a terminal shows it: first_token.py MODEL
+
+Both get the very same request, already cached, and the time is to the first character of the answer.
+"""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import pexpect
+
+from smalti.agent.journal import journal_paths, read_journal
+from smalti.agent.prompts import requests_in
+from smalti.models.chat_wire import encode_messages
+from smalti.models.engine import running_engines
+
+REQUEST, FIRST_WORD = "What is the capital of Italy?", "Rome"
+
+
+def through_the_shell(model: str, folder: str) -> float:
+    started = time.perf_counter()
+    command = pexpect.spawn(str(Path(sys.executable).with_name("smalti")), ["run", REQUEST, "-m", model, "-w", folder])
+    command.expect(FIRST_WORD, timeout=600)
+    seconds = time.perf_counter() - started
+    command.expect(pexpect.EOF, timeout=600)
+    return seconds
+
+
+def from_the_engine(client: httpx.Client) -> float:
+    (engine,), request = running_engines(), next(requests_in(read_journal(journal_paths()[0])))
+    body = {"messages": encode_messages(request.messages), "grammar": request.grammar, "temperature": 0, "stream": True}
+    url, headers = f"{engine.url}/v1/chat/completions", {"Authorization": f"Bearer {engine.key}"}
+    started = time.perf_counter()
+    with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
+        return min([time.perf_counter() for line in response.iter_lines() if FIRST_WORD in line]) - started
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home, httpx.Client(trust_env=False, timeout=600) as http:
+        os.environ["SMALTI_HOME"] = f"{home}/.home"
+        try:
+            rounds = [(through_the_shell(sys.argv[1], home), from_the_engine(http)) for _ in range(10)][1:]
+        finally:
+            for running in running_engines():
+                running.stop()
+    shell, own = map(statistics.median, zip(*rounds, strict=True))
+    print(f"First token: {shell:.2f} s from the shell, {own:.2f} s from the engine, {shell - own:.2f} s apart")
