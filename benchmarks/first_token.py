@@ -24,7 +24,9 @@ REQUEST, FIRST_WORD = "What is the capital of Italy?", "Rome"
 
 def through_the_shell(model: str, folder: str) -> float:
     started = time.perf_counter()
-    command = pexpect.spawn(str(Path(sys.executable).with_name("smalti")), ["run", REQUEST, "-m", model, "-w", folder])
+    command = pexpect.spawn(
+        str(Path(sys.executable).with_name("smalti")), ["run", REQUEST, "-m", model, "-w", folder]
+    )
     command.expect(FIRST_WORD, timeout=600)
     seconds = time.perf_counter() - started
     command.expect(pexpect.EOF, timeout=600)
@@ -33,7 +35,12 @@ def through_the_shell(model: str, folder: str) -> float:
 
 def from_the_engine(client: httpx.Client) -> float:
     (engine,), request = running_engines(), next(requests_in(read_journal(journal_paths()[0])))
-    body = {"messages": encode_messages(request.messages), "grammar": request.grammar, "temperature": 0, "stream": True}
+    body = {
+        "messages": encode_messages(request.messages),
+        "grammar": request.grammar,
+        "temperature": 0,
+        "stream": True,
+    }
     url, headers = f"{engine.url}/v1/chat/completions", {"Authorization": f"Bearer {engine.key}"}
     started = time.perf_counter()
     with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
@@ -49,4 +56,6 @@ if __name__ == "__main__":
             for running in running_engines():
                 running.stop()
     shell, own = map(statistics.median, zip(*rounds, strict=True))
-    print(f"First token: {shell:.2f} s from the shell, {own:.2f} s from the engine, {shell - own:.2f} s apart")
+    print(
+        f"First token: {shell:.2f} s from the shell, {own:.2f} s from the engine, {shell - own:.2f} s apart"
+    )

@@ -35,7 +35,9 @@ def run(steps: int) -> tuple[float, list[float]]:
 
     with serving(delta_for) as url, tempfile.TemporaryDirectory() as home:
         started = time.perf_counter()
-        printed = subprocess.check_output([sys.executable, "-c", PROGRAM, url], env=os.environ | {"SMALTI_HOME": home})
+        printed = subprocess.check_output(
+            [sys.executable, "-c", PROGRAM, url], env=os.environ | {"SMALTI_HOME": home}
+        )
     return arrivals[0] - started, list(map(float, printed.split()))
 
 

@@ -47,11 +47,16 @@ def measure(model: EmbeddedModel, file: Path) -> None:
         engine.stop()
     engine_seconds = sum(map(float, re.findall(r"total time = +([\d.]+) ms", engine.log.read_text()))) / 1000
     solved, usage = sum(o.solved for o in outcomes), sum((o.usage for o in outcomes), Usage())
-    read, again = usage.prompt_tokens - usage.cached_tokens, sum(tokens_read_again(o.run_id) for o in outcomes)
+    read, again = (
+        usage.prompt_tokens - usage.cached_tokens,
+        sum(tokens_read_again(o.run_id) for o in outcomes),
+    )
     print(f"{file}: {solved} of {len(tasks)} in {seconds:.0f} s, {seconds / max(solved, 1):.1f} s for each")
     print(f"  missed: {', '.join(o.task for o in outcomes if not o.solved) or 'none'}")
     print(f"  {seconds / engine_seconds:.3f} times the engine's own time")
-    print(f"  {read} tokens read, {again} ({again / read:.1%}) of them again; {usage.completion_tokens} written")
+    print(
+        f"  {read} tokens read, {again} ({again / read:.1%}) of them again; {usage.completion_tokens} written"
+    )
 
 
 if __name__ == "__main__":

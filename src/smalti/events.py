@@ -82,6 +82,16 @@ class ReplyDiscarded(Record):
     """What joins the conversation to tell the model what went wrong. With any, the reply counts as a step."""
 
 
+class CallChecked(Record):
+    """The model was asked, apart from the conversation, whether the tool that it chose suits the request."""
+
+    type: Literal["call_checked"] = "call_checked"
+    tool: str
+    fits: bool
+    raw: str = ""
+    usage: Usage = Usage()
+
+
 class MessageAdded(Record):
     """An extension added to the conversation."""
 
@@ -164,6 +174,7 @@ Stored = Annotated[
     | ModelAsked
     | ModelReplied
     | ReplyDiscarded
+    | CallChecked
     | MessageAdded
     | ContextCompacted
     | ToolStarted

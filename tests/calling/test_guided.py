@@ -255,3 +255,64 @@ def test_a_failed_program_may_give_way_to_another_tool(run):
     failing = 'run_python(code="print(sixty + 7)")'
     result = run("Add 60 and 7.", failing, failing, calculate("60 + 7"), "Answer: 67", tools=toolset())
     assert "calculator" in result.grammars[2] and "run_python" not in result.grammars[2]
+
+
+def test_a_sum_that_was_asked_for_and_left_out_joins_the_answer(run):
+    steps = [read("papers/Boat Hire.txt"), calculate("17 * 23")]
+    request = "Which room is in papers/Boat Hire.txt, and what is 17 * 23?"
+    assert run(request, *steps, "Answer: Room 214.").answer == "Room 214.\n17 * 23 = 391"
+    assert run(request, *steps, "Answer: 214 and 391.").answer == "214 and 391."
+
+
+def test_a_change_that_is_only_claimed_is_brought_up_after_other_doubts(run, workspace):
+    result = run(
+        "Change the price in papers/Boat Hire.txt to 50.",
+        'read_file(path="papers/Boat Hire.txt")',
+        "Answer: Changed.",
+        'edit_file(path="papers/Boat Hire.txt", old="45", new="50")',
+        "Answer: Done.",
+        tools=toolset(),
+    )
+    assert result.objections == ["edit_file may be called for"]
+    claimed = run(
+        "Change the room in papers/Boat Hire.txt to 300.",
+        'read_file(path="papers/Boat Hire.txt")',
+        "Answer: It is 300 now.",
+        calculate("300"),
+        'edit_file(path="papers/Boat Hire.txt", old="214", new="300")',
+        "Answer: Done.",
+        tools=toolset(),
+    )
+    assert claimed.objections[1:] == ["the answer needed no such call"]
+    assert (workspace / "papers/Boat Hire.txt").read_text() == "Boats cost 50 a day. Ask in room 300."
+
+
+def test_an_addition_does_not_overwrite_the_file(run, workspace):
+    result = run(
+        "Add kayaks to papers/Boat Hire.txt.",
+        'read_file(path="papers/Boat Hire.txt")',
+        'write_file(path="papers/Boat Hire.txt", content="Kayaks")',
+        'edit_file(path="papers/Boat Hire.txt", old="Boats", new="Boats and kayaks")',
+        "Answer: Done.",
+        tools=toolset(),
+    )
+    assert result.objections == ["papers/Boat Hire.txt would lose what it holds"]
+
+
+def high_tide(port: str) -> str:
+    """The time of the next high water."""
+    return "noon"
+
+
+@pytest.mark.parametrize(("verdict", "calls"), [("no", 0), ("yes", 1)])
+def test_a_call_with_a_made_up_argument_gets_a_second_opinion(run, verdict, calls):
+    result = run(
+        "Who wrote Moby Dick?", 'high_tide(port="Hull")', verdict, "Answer: Melville.", tools=[high_tide]
+    )
+    assert (len(result.tool_calls), result.grammars[1]) == (calls, 'root ::= "yes" | "no"')
+    assert ("high_tide" in result.grammars[2]) == bool(calls)
+
+
+@pytest.mark.parametrize("asked", ["When may I sail from Hull?", "When is high tide here?", "Go on."])
+def test_a_call_that_the_request_bears_out_gets_none(run, asked):
+    assert run(asked, 'high_tide(port="Hull")', "Answer: Noon.", tools=[high_tide]).tool_calls

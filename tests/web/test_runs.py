@@ -177,6 +177,17 @@ def test_the_timeline_has_sub_agents_and_each_prompt_exactly_as_sent(serve, serv
     assert [event["type"] for event in app.events(run_id)].count("sub_run_event") == 6
 
 
+def test_the_timeline_gives_a_second_opinion_a_span_of_its_own(app, server):
+    def high_tide(port: str) -> str:
+        """The time of the next high water."""
+        return "noon"
+
+    replies = ['high_tide(port="Hull")', "no", "Answer: Melville."]
+    agent = Agent(ScriptedModel(replies), [high_tide], calling="guided")
+    spans = app.json(f"runs/{agent.run('Who wrote Moby Dick?').run_id}/timeline")["spans"]
+    assert [(span["prompt"], span["raw"]) for span in spans] == list(enumerate(replies, start=1))
+
+
 def test_choices_reach_the_run(app, server, workspace):
     server.pages["/v1/models"] = {"data": [{"id": "scripted"}, {"id": "other"}]}
     server.will(says("Noted."))

@@ -88,7 +88,8 @@ def memory_tools(remembering: Remembering, *, trusting: bool = False) -> list[To
 
 class _Told(Grounding):
     def fits(self, facts: Facts) -> bool:
-        return bool(_told_in(facts.request)) and not _has_called(facts, "remember", "forget")
+        is_a_job = facts.named_files and not cues.KEEP.search(facts.request)
+        return bool(_told_in(facts.request)) and not is_a_job and not _has_called(facts, "remember", "forget")
 
     def settles(self, facts: Facts) -> bool:
         kept = " ".join(str(call.args.get("fact")) for call in facts.calls if call.name == "remember")
@@ -119,6 +120,9 @@ class _Noted(Grounding):
 
 
 class _Sought(_Noted):
+    def waits(self, facts: Facts) -> bool:
+        return bool(facts.unread_files)
+
     def fits(self, facts: Facts) -> bool:
         is_recalled = recalled_lines(facts.messages[: request_index(facts.messages) + 1])
         has_notes = self._remembering.memory.folder.exists()

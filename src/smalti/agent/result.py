@@ -120,6 +120,8 @@ class RunResult:
             case events.ReplyDiscarded():
                 self._own_usage += event.usage
                 self.messages += event.feedback
+            case events.CallChecked():
+                self._own_usage += event.usage
             case events.MessageAdded():
                 self.messages.append(event.message)
             case events.ContextCompacted():

@@ -20,8 +20,8 @@ class TranscriptStep:
 
     @property
     def usage(self) -> Usage:
-        discarded = (event.usage for event in self.before if isinstance(event, events.ReplyDiscarded))
-        return sum(discarded, self.reply.usage if self.reply else Usage())
+        others = (e.usage for e in self.before if isinstance(e, events.ReplyDiscarded | events.CallChecked))
+        return sum(others, self.reply.usage if self.reply else Usage())
 
     @property
     def is_complete(self) -> bool:

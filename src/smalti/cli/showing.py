@@ -80,6 +80,8 @@ def _event_lines(event: events.Stored, shown: set[str]) -> Iterator[str]:
     match event:
         case events.ReplyDiscarded():
             yield from _marked("↻ ", f"{event.reason}: {event.raw}" if event.raw else event.reason)
+        case events.CallChecked():
+            yield f"Does {event.tool} suit the request? The model says {'yes' if event.fits else 'no'}."
         case events.ApprovalRequested():
             yield from _marked("? ", f"Approval for [{event.call.id}]\n{event.preview}")
         case events.ApprovalDecided():

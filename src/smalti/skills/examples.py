@@ -20,23 +20,21 @@ CALCULATOR = [
 def reading(reader: str) -> list[Example]:
     return [
         Example(
-            "Who signed lease.md, and what is 52 + 39?",
-            [[_call(reader, path="lease.md"), _call("calculator", expression="52 + 39")]],
-        ),
-        Example(
             "What will home/paint.txt cost us?",
             [
                 [_call(reader, "Tins: 6\nPrice per tin: 29", path="home/paint.txt")],
-                [_call("calculator", "174", expression="6 * 29")],
+                # No result is shown: a small model that is at a loss would give that figure as its own.
+                [_call("calculator", expression="6 * 29")],
             ],
-            "It will cost 174.",
         ),
     ]
 
 
 SEARCH = [
     Example(
-        "My locker at the pool has slipped my mind.", [[_call("local_file_search", query="locker pool")]]
+        "My locker at the pool has slipped my mind.",
+        [[_call("local_file_search", "sport.md: Pool locker: the blue one.", query="locker pool")]],
+        "It is the blue one.",
     ),
 ]
 
@@ -65,7 +63,9 @@ CONVERTER = [
 
 WRITING = [
     Example(
-        "List these in kit.md:\nsaw\nglue", [[_call("write_file", path="kit.md", content="- saw\n- glue")]]
+        "List these in kit.md:\nsaw\nglue",
+        [[_call("write_file", "Saved as kit.md", path="kit.md", content="- saw\n- glue")]],
+        "Saved as kit.md.",
     ),
 ]
 

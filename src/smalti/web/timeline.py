@@ -63,6 +63,8 @@ class _Spans:
         self._run_id = run_id
         self._prompts = 0
         self._asking: Span | None = None
+        self._unanswered: list[Span] = []
+        """The check of a call is asked for, and answered, before the call's own reply is recorded."""
         self._calls: dict[str, Span] = {}
 
     def add(self, now: float, event: events.Stored) -> None:
@@ -76,12 +78,15 @@ class _Spans:
                 self._prompts += 1
                 self._asking = self._open("model", now)
                 self._asking.prompt = self._prompts
-            case events.ModelReplied() | events.ReplyDiscarded():
-                span = asking or self._open("model", now)
+                self._unanswered = [*filter(None, [asking]), self._asking]
+            case events.ModelReplied() | events.ReplyDiscarded() | events.CallChecked():
+                span = self._unanswered.pop() if self._unanswered else self._open("model", now)
+                if not isinstance(event, events.CallChecked):
+                    self._unanswered = []
                 span.raw, span.usage, span.status = event.raw, event.usage, "success"
                 if isinstance(event, events.ReplyDiscarded):
                     span.status, span.reason = "discarded", event.reason
-                elif not event.raw:
+                elif isinstance(event, events.ModelReplied) and not event.raw:
                     span.raw = event.message.content
             case events.ToolStarted(call=call):
                 self._calls[call.id] = span = self._calls.get(call.id) or self._open("tool", now)

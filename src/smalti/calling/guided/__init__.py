@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from smalti.calling.guided import prompt
 from smalti.calling.guided.grammar import write_grammar, write_json_grammar
+from smalti.calling.guided.relevance import needs_second_opinion, second_opinion
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
 from smalti.calling.strategy import Emit, Reply, Strategy, read
@@ -20,6 +21,7 @@ class Guided(Strategy):
     def __init__(self, tools: Mapping[str, Tool], instructions: str | None) -> None:
         super().__init__(tools, instructions)
         self._examples = prompt.example_turns(tools)
+        self._instructions = instructions or ""
 
     def write_system_prompt(self, instructions: str) -> str:
         return prompt.system_prompt(instructions, self.tools) if self.tools else instructions
@@ -33,8 +35,17 @@ class Guided(Strategy):
             return read(await complete(Request(facts.messages), LiveProse((), emit).add), {})
         if settled := _settled_answer(facts):
             return Reply(AssistantMessage(content=settled))
-        messages = prompt.conversation(facts, self._examples)
         review = Review(facts)
+        reply = await self._reviewed_reply(review, facts, complete, emit)
+        message = reply.message
+        if message.tool_calls:
+            message = message.model_copy(update={"tool_calls": review.sound_calls(message.tool_calls)})
+        elif message.content and facts.answer_schema is None:
+            message = message.model_copy(update={"content": review.completed(message.content)})
+        return replace(reply, message=message)
+
+    async def _reviewed_reply(self, review: Review, facts: Facts, complete: Complete, emit: Emit) -> Reply:
+        messages = prompt.conversation(facts, self._examples)
         called = {call.name for call in facts.calls}
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
@@ -45,19 +56,31 @@ class Guided(Strategy):
             request = Request([*messages, *hint], grammar=grammar)
             completion = await complete(request, _LiveAnswer(review.held_characters, emit).add)
             reply = _read_marked(completion, facts.tools)
-            if doubted_answer and not review.is_worth_making(reply.message.tool_calls):
-                emit(
-                    ReplyDiscarded(reason="the answer needed no such call", raw=reply.raw, usage=reply.usage)
-                )
+            calls = reply.message.tool_calls
+            if doubted_answer and not review.is_worth_making(calls):
+                emit(_discarded(reply, "the answer needed no such call"))
+                if retries_left and review.object_to(doubted_answer.message):
+                    continue
                 return doubted_answer
             objection = review.object_to(reply.message) if retries_left and not reply.problem else None
+            if (
+                retries_left
+                and calls
+                and not objection
+                and needs_second_opinion(calls[0], facts, self._instructions)
+            ):
+                emit(checked := await second_opinion(calls[0], facts, complete))
+                objection = None if checked.fits else review.rule_out(calls[0])
             if objection is None:
                 break
-            emit(ReplyDiscarded(reason=objection, raw=reply.raw, usage=reply.usage))
-            if not reply.message.tool_calls:
+            emit(_discarded(reply, objection))
+            if not calls:
                 doubted_answer = Reply(reply.message, reply.raw, cut_off=reply.cut_off)
-        calls = review.sound_calls(reply.message.tool_calls)
-        return replace(reply, message=reply.message.model_copy(update={"tool_calls": calls}))
+        return reply
+
+
+def _discarded(reply: Reply, reason: str) -> ReplyDiscarded:
+    return ReplyDiscarded(reason=reason, raw=reply.raw, usage=reply.usage)
 
 
 def _settled_answer(facts: Facts) -> str | None:

@@ -20,7 +20,8 @@ class Review:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._has_repeated = False
+        self._has_strayed = False
+        self._tried: list[Allowed] = []
         self._owed = {
             tool: {parameter: Doubt("the request names it", values)}
             for tool, parameter, grounding in self._read_only_groundings()
@@ -70,6 +71,18 @@ class Review:
         reason, self.allowed = objection
         return reason
 
+    def rule_out(self, call: ToolCall) -> str:
+        """The model's best guess was unfit, so only tools that have checks of their own remain."""
+        allowed = self._without(call.name)
+        tools = {name: held for name, held in allowed.tools.items() if self._facts.tools[name].groundings}
+        self.allowed = replace(allowed, tools=tools)
+        return f"{call.name} is not made for this"
+
+    def completed(self, answer: str) -> str:
+        """With any result that was asked for and is missing. Told of it, a small model omits it again."""
+        missing = (grounding.left_out_of(answer, self._facts) for _, grounding in self._answer_checks)
+        return "\n".join([answer, *filter(None, missing)])
+
     def sound_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         """Without the doubtful ones, which may need an earlier one's result, or any change after one."""
         sound, doubted = list(calls[:1]), False
@@ -95,42 +108,60 @@ class Review:
     def _to_call(self, call: ToolCall) -> tuple[str, Allowed] | None:
         if self._is_repeat(call):
             allowed = self._without(call.name)
-            stuck = (self._has_repeated or self._is_dead_end(call)) and allowed.answer
-            if self._is_failed_program(call) and not self._has_repeated:
-                allowed, stuck = replace(allowed, hint=_ANOTHER_WAY), False
-            self._has_repeated = True
-            return "that call was already made", Allowed({}) if stuck else allowed
+            if self._is_failed_program(call) and not self._has_strayed:
+                allowed = replace(allowed, hint=_ANOTHER_WAY)
+            elif allowed.answer:
+                is_stuck = self._has_strayed or self._is_dead_end(call)
+                allowed = Allowed({}) if is_stuck else self._unchecked_of(allowed)
+            self._has_strayed = True
+            return "that call was already made", allowed
         if found := self._doubt(call):
             parameter, doubt = found
             if not doubt.choices:
-                return doubt.reason, self._without(call.name)
+                allowed = self._without(call.name)
+                if self._has_strayed and allowed.answer:
+                    allowed = self._unchecked_of(allowed)
+                self._has_strayed = bool(self._facts.calls)
+                return doubt.reason, allowed
             narrowed = {**self.allowed.tools.get(call.name, {}), parameter: doubt}
             return doubt.reason, Allowed({call.name: narrowed}, answer=False, most_calls=1)
         return None
 
     def _to_answer(self, answer: str) -> tuple[str, Allowed] | None:
-        if len(answer) <= self.held_characters:
-            for tool, grounding in self._answer_checks:
-                if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
-                    return reason, Allowed({tool: {}}, answer=False, most_calls=1)
-            if self._unsaved:
-                path = self._unsaved[0]
-                makers: dict[str, dict[str, Doubt]] = {
-                    name: {}
-                    for name in self._opening.tools
-                    if any(kind.can_make(path) for kind in self._facts.tools[name].groundings.values())
-                }
-                return f"{path} was not saved", Allowed(makers, most_calls=1, hint=_UNSAVED.format(path))
-            for name, hint in self._reminders.items():
-                return f"{name} may be called for", Allowed({name: {}}, most_calls=1, hint=hint)
-        return None
+        """Each doubt is raised once."""
+        doubts = self._doubts_of(answer) if len(answer) <= self.held_characters else ()
+        if objection := next((doubt for doubt in doubts if doubt[1] not in self._tried), None):
+            self._tried.append(objection[1])
+        return objection
+
+    def _doubts_of(self, answer: str) -> Iterator[tuple[str, Allowed]]:
+        for tool, grounding in self._answer_checks:
+            if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
+                yield reason, Allowed({tool: {}}, answer=False, most_calls=1)
+        for path in self._unsaved[:1]:
+            makers: dict[str, dict[str, Doubt]] = {
+                name: {}
+                for name in self._opening.tools
+                if any(kind.can_make(path) for kind in self._facts.tools[name].groundings.values())
+            }
+            yield f"{path} was not saved", Allowed(makers, most_calls=1, hint=_UNSAVED.format(path))
+        for name, hint in self._reminders.items():
+            yield f"{name} may be called for", Allowed({name: {}}, most_calls=1, hint=hint)
 
     def _without(self, name: str) -> Allowed:
         """What is still owed, if another tool can see to it. Otherwise all the other tools, or an answer."""
         self._owed.pop(name, None)
         others = {other: narrowed for other, narrowed in self._opening.tools.items() if other != name}
-        self._opening = Allowed(dict(self._owed) or others, answer=not self._owed)
+        self._opening = Allowed(dict(self._owed) or others, answer=not self._owed, most_calls=1)
         return self._opening
+
+    def _unchecked_of(self, allowed: Allowed) -> Allowed:
+        """A model that strays has what it needs, and would try every other tool before it answered.
+
+        A grounded tool is asked for anyway if the answer needs it. The others have no such check, and stay.
+        """
+        tools = {name: held for name, held in allowed.tools.items() if not self._facts.tools[name].groundings}
+        return replace(allowed, tools=tools)
 
     def _doubt(self, call: ToolCall) -> tuple[str, Doubt] | None:
         tool = self._facts.tools[call.name]

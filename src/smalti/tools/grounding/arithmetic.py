@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from smalti.language import fold
+from smalti.messages import ToolMessage
 from smalti.tools.facts import Facts, numbers_in
 from smalti.tools.grounding.base import Arguments, Doubt, Grounding
 
@@ -49,6 +50,18 @@ class Arithmetic(Grounding):
                 return f"{number} was not calculated"
         unused = _unused_quantities(facts) if facts.calls and numbers_in(answer) else []
         return f"the request's {unused[0]} played no part" if unused else None
+
+    def left_out_of(self, answer: str, facts: Facts) -> str | None:
+        typed = {_bare(expression): expression for expression in _typed_expressions(facts.request)}
+        last = facts.messages[-1]
+        if not isinstance(last, ToolMessage) or last.status != "success":
+            return None
+        asked = next(
+            filter(None, (typed.get(_bare(str(value))) for value in last.result.input.values())), None
+        )
+        whole = re.match(r"-?(\d+)$", last.view)  # a fraction may be rounded
+        is_missing = asked and whole and len(facts.calls) > 1 and Decimal(whole[1]) not in numbers_in(answer)
+        return f"{asked} = {last.view}" if is_missing else None
 
     def is_founded(self, value: str, facts: Facts) -> bool:
         operands = numbers_in(value)

@@ -72,6 +72,10 @@ class Grounding:
         """Why the answer should have come from this parameter's tool."""
         return None
 
+    def left_out_of(self, answer: str, facts: Facts) -> str | None:
+        """What the request asked its tool for, and the answer does not give."""
+        return None
+
     def is_founded(self, value: str, facts: Facts) -> bool:
         """Whether a value written in place of a doubted answer is worth a call. If not, the answer stands."""
         return True

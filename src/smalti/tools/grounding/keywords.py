@@ -29,6 +29,9 @@ class Keywords(Grounding):
             return None
         return Doubt("the query has nothing that the request looks for", own_words, several=True)
 
+    def waits(self, facts: Facts) -> bool:
+        return bool(facts.unread_files) and search_is_untried(facts)
+
     def checks_answers(self, facts: Facts) -> bool:
         return not facts.calls and _note_on_the_subject(facts) is not None
 

@@ -20,7 +20,7 @@ def _stem_of(path: str) -> str:
     return fold(PurePosixPath(path.replace("\\", "/")).stem)
 
 
-def _heading(path: str, facts: Facts) -> str:
+def heading_of(path: str, facts: Facts) -> str:
     """The start of a file, which says what it is about where its name does not."""
     try:
         if is_document(real := facts.workspace.file(path)):
@@ -90,9 +90,12 @@ class ExistingFile(_OfTypes):
         ]
         if not meant and self.suffixes:
             files = self._files(facts)[:MOST_CHOICES]
-            meant = [path for path in files if mentions(_heading(path, facts), _stem_of(value))]
+            meant = [path for path in files if mentions(heading_of(path, facts), _stem_of(value))]
         choices = [path for path in dict.fromkeys(meant) if self.takes(path)][:MOST_CHOICES]
         return Doubt(f"there is no file {value}", choices) if meant or search_is_untried(facts) else None
+
+    def waits(self, facts: Facts) -> bool:
+        return bool(facts.unread_files) and not any(map(self.takes, facts.unread_files))
 
     def owed(self, facts: Facts) -> list[str]:
         # A bare name that matches no file may be "Node.js". One with a folder is surely a path.
