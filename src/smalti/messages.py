@@ -146,7 +146,7 @@ def request_index(messages: Sequence[Message]) -> int:
 
 
 def is_request(message: Message) -> bool:
-    return isinstance(message, UserMessage) and not message.note
+    return message.role == "user" and not message.note
 
 
 def is_note(message: Message) -> bool:

@@ -44,9 +44,9 @@ class Repetition(Extension):
         made = list(self._recent_calls())
         warned_steps = {other.step for other in made if other.message.view.endswith(WARNING)}
         reply = await proceed(facts)
-        known = {_key(other.call) for other in made}
         calls = reply.message.tool_calls
         just_warned = bool(made) and made[-1].step in warned_steps
+        known = {_key(other.call) for other in made} if just_warned else set()
         if (
             just_warned
             and calls
@@ -79,9 +79,9 @@ class Repetition(Extension):
         start = max((i for i, message in enumerate(recent) if is_request(message)), default=0)
         calls: dict[str, tuple[ToolCall, int]] = {}
         for step, message in enumerate(recent[start:], start):
-            if isinstance(message, AssistantMessage):
+            if message.role == "assistant":
                 calls = {call.id: (call, step) for call in message.tool_calls}
-            elif isinstance(message, ToolMessage) and message.tool_call_id in calls:
+            elif message.role == "tool" and message.tool_call_id in calls:
                 call, made_at = calls[message.tool_call_id]
                 yield _Made(call, message, made_at)
 

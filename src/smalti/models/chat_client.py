@@ -7,7 +7,7 @@ import re
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -18,7 +18,7 @@ from smalti.errors import ModelError, SmaltiError, StreamBroken
 from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
-from smalti.models.chat_wire import ReplyAssembler, encode_messages
+from smalti.models.chat_wire import HistoryEncoder, ReplyAssembler
 from smalti.redaction import redacted
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class ChatClient:
     options: dict[str, Any]
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
-    _with_media: bool = True
+    _history: HistoryEncoder = field(default_factory=HistoryEncoder)
     _has_doubted: bool = False
     route: ClassVar[str] = "/chat/completions"
 
@@ -70,9 +70,9 @@ class ChatClient:
             try:
                 return await self._ask(request, on_text)
             except Refused as error:
-                if self._with_media and media_in(request.messages) and NO_MEDIA.search(error.body):
+                if self._history.with_media and media_in(request.messages) and NO_MEDIA.search(error.body):
                     log.warning("The model takes no pictures or sounds, so they were left out. %s", error)
-                    self._with_media = False
+                    self._history = HistoryEncoder(with_media=False)
                 elif not self._drop_options_named_in(error.body):
                     raise
             except Unavailable as error:
@@ -89,8 +89,7 @@ class ChatClient:
         return bool(refused)
 
     def _body(self, request: Request) -> dict[str, Any]:
-        messages = encode_messages(request.messages, with_media=self._with_media)
-        body = {"model": self.model, "messages": messages, "stream": True}
+        body = {"model": self.model, "messages": self._history.encode(request.messages), "stream": True}
         if request.tools:
             body["tools"] = list(request.tools)
         if request.grammar:
@@ -107,7 +106,7 @@ class ChatClient:
     async def _posting(
         self, base_url: str, route: str, body: dict[str, Any]
     ) -> AsyncIterator[httpx.Response]:
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        content = json.dumps(body, ensure_ascii=False, check_circular=False).encode(errors="replace")
         headers = {"Content-Type": "application/json", **authorisation(self.api_key)}
         async with self.http.stream(
             "POST", url_of(base_url, route), content=content, headers=headers
@@ -138,8 +137,7 @@ class ChatClient:
         self._has_doubted |= doubted
         if not reply.finished or reply.reason in ("abort", "error") or doubted:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
-        if not media_in(request.messages):
-            _warn_of_dropped_prompt(sent_bytes, reply.completion.usage.prompt_tokens)
+        _warn_of_dropped_prompt(request, sent_bytes, reply.completion.usage.prompt_tokens)
         return reply.completion
 
     async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
@@ -185,9 +183,9 @@ class ChatClient:
         return without_credentials(self.base_url)
 
 
-def _warn_of_dropped_prompt(request_bytes: int, prompt_tokens: int) -> None:
+def _warn_of_dropped_prompt(request: Request, request_bytes: int, prompt_tokens: int) -> None:
     # Ollama cuts a long prompt and does not say so. No ordinary text packs this many bytes into a token.
-    if prompt_tokens >= 1000 and request_bytes > 12 * prompt_tokens:
+    if prompt_tokens >= 1000 and request_bytes > 12 * prompt_tokens and not media_in(request.messages):
         log.warning(
             "The server read only %d tokens of a %d byte request, so it may have dropped text. "
             "Give the model a larger window.",

@@ -23,6 +23,29 @@ def encode_messages(messages: Sequence[Message], *, with_media: bool = True) -> 
     return encoded
 
 
+class HistoryEncoder:
+    """`encode_messages` for one conversation, which encodes only what the last request did not have."""
+
+    def __init__(self, *, with_media: bool = True) -> None:
+        self.with_media = with_media
+        self._messages: list[Message] = []
+        self._encoded: list[dict[str, Any]] = []
+
+    def encode(self, messages: Sequence[Message]) -> list[dict[str, Any]]:
+        known = len(self._messages)
+        # Turns of one role are encoded together, so the known part must end before a reply.
+        if (
+            list(messages[:known]) != self._messages
+            or known == len(messages)
+            or messages[known].role != "assistant"
+        ):
+            self._messages, self._encoded, known = [], [], 0
+        cut = next((i for i in range(len(messages) - 1, known, -1) if messages[i].role == "assistant"), known)
+        self._messages += messages[known:cut]
+        self._encoded += encode_messages(messages[known:cut], with_media=self.with_media)
+        return self._encoded + encode_messages(messages[cut:], with_media=self.with_media)
+
+
 def encode_call(call: ToolCall) -> dict[str, Any]:
     return {
         "id": call.id,

@@ -27,7 +27,9 @@ class _OllamaClient(ChatClient):
         options |= {
             "num_predict" if name == "max_tokens" else name: v for name, v in request.sampling.items()
         }
-        takes_all = self._with_media and all(media.kind == "image" for media in media_in(request.messages))
+        takes_all = self._history.with_media and all(
+            media.kind == "image" for media in media_in(request.messages)
+        )
         names = {message.tool_call_id: message.name for message in request.messages if message.role == "tool"}
         messages = [
             _as_ollamas(turn, names) for turn in encode_messages(request.messages, with_media=takes_all)

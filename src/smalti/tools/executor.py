@@ -141,7 +141,7 @@ async def _run(
         output, media = _as_output(await value if inspect.isawaitable(value) else value)
         if cache and not media:
             cache.put(key, output)
-    view = view_of(tool, output, facts.request)
+    view = view_of(tool, output, facts.request if tool.options.view else "")
     result = SkillResult(skill_name=tool.name, status="success", input=call.args, output=output)
     return ToolMessage(tool_call_id=call.id, result=result, view=view, media=media, cached=cached)
 
