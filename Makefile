@@ -1,8 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
+MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
@@ -15,6 +17,18 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-bench $(LEADERBOARD)
+	$(BIN)/python -m compileall -q src
+	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/first_token.py "$(MODEL)"
+	$(BIN)/python benchmarks/right_answers.py "$(MODEL)" benchmarks/tasks/tasks.jsonl benchmarks/fresh-tasks/tasks.jsonl
+	$(BIN)/python benchmarks/large_batch.py
+	SMALTI_REPLY_TOKENS=300 $(BIN)/smalti eval $(LEADERBOARD) -m "$(MODEL)" --limit 160 \
+		--calling guided --calling native --calling prompted
+
+$(LEADERBOARD): | $(VENV)/.has-smalti
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check --no-deps --dest build bfcl-eval==2026.3.23
 
 $(VENV)/.has-smalti: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

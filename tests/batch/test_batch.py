@@ -144,6 +144,12 @@ def test_a_table_is_read_however_it_was_saved(write, text, encoding):
     assert [(row.prompt, row.error) for row in rows] == [("Rye, or oats?", None), ("Total", None)]
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_is_read_like_json_lines(write, indent):
+    path = write("asks.json", json.dumps([{"id": "a", "prompt": "Hello"}, "你好"], indent=indent))
+    assert [(row.id, row.prompt) for row in read_rows(path)] == [("a", "Hello"), (2, "你好")]
+
+
 def test_a_table_without_requests_is_refused_with_its_columns(server, write):
     server.will(echoes)
     file = write("asks.csv", "city,ask\nOslo,one\n")

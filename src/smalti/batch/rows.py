@@ -1,4 +1,4 @@
-"""The requests in a file of JSON lines or in a table."""
+"""The requests in a file of JSON lines, a JSON array or a table."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -28,15 +28,30 @@ def read_rows(path: Path, column: str | None = None) -> Iterator[Row]:
 
 
 def _of_json_lines(path: Path, names: tuple[str, ...]) -> Iterator[Row]:
-    numbers = count(1)
+    numbers, is_first = count(1), True
     with open_text(path) as text:
         for place, line in ((place, line) for place, line in enumerate(text, 1) if line.strip()):
             try:
-                value = json.loads(line, parse_constant=str)
-                yield _row(next(numbers), value if isinstance(value, dict) else {names[0]: value}, names)
+                if is_first and line.lstrip().startswith("["):
+                    yield from _of_json_array(line + text.read(), names)
+                else:
+                    yield _of_value(next(numbers), json.loads(line, parse_constant=str), names)
             except (ValueError, RecursionError) as error:
                 cause = f"Line {place} is not JSON ({getattr(error, 'msg', 'it is nested too deep')})."
                 yield Row(id=next(numbers), prompt=line.strip(), error=cause)
+            is_first = False
+
+
+def _of_json_array(text: str, names: tuple[str, ...]) -> Iterator[Row]:
+    try:
+        values = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The file opens as a JSON array, but is not one: {error}.") from None
+    return (_of_value(number, value, names) for number, value in enumerate(values, 1))
+
+
+def _of_value(number: int, value: Any, names: tuple[str, ...]) -> Row:
+    return _row(number, value if isinstance(value, dict) else {names[0]: value}, names)
 
 
 def _of_table(path: Path, names: tuple[str, ...]) -> Iterator[Row]:
