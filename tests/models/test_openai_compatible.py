@@ -140,3 +140,9 @@ def test_a_server_that_is_down():
 def test_what_is_no_url_is_refused(url):
     with pytest.raises(UsageError, match="not a base URL"):
         OpenAICompatible(url)
+
+
+def test_half_a_character_does_not_stop_a_request(server):
+    server.will(says("Fine."))
+    assert Agent(OpenAICompatible(server.url)).run("bad \udcff byte").answer == "Fine."
+    assert server.bodies[0]["messages"][-1]["content"] == "bad ? byte"

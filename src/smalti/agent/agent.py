@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timezone
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smalti import events, settings
 from smalti.agent.approvals import Approver, Decision, having_decided
@@ -15,12 +15,10 @@ from smalti.agent.faults import WholeReplies
 from smalti.agent.guidance import Guidance
 from smalti.agent.journal import SUB_RUN_MARK, Journal, remove_lock
 from smalti.agent.loop import Listener, Run
-from smalti.agent.memory_tools import memory_tools
 from smalti.agent.output import StructuredOutput
 from smalti.agent.progress import Progress
 from smalti.agent.prompts import PromptRecord
 from smalti.agent.recovery import Recovery, read_progress, run_to_resume, with_calls_closed
-from smalti.agent.remembering import Remembering
 from smalti.agent.repetition import Repetition
 from smalti.agent.result import RunResult
 from smalti.agent.routing import Router, open_model
@@ -29,10 +27,13 @@ from smalti.calling import STRATEGIES
 from smalti.calling.strategy import ROLE
 from smalti.concurrency import in_background
 from smalti.errors import UsageError
-from smalti.memory import Memory
 from smalti.messages import Calling, Message, SystemMessage, UserMessage, new_run_id
 from smalti.models import Model
 from smalti.tools import Tool, ToolCache, ToolSource, Workspace
+
+if TYPE_CHECKING:
+    from smalti.agent.remembering import Remembering
+    from smalti.memory import Memory
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ class Agent:
         output_type: Any = None,
         tool_timeout: float = TOOL_SECONDS,
         guidance: bool | None = None,
-        memory: str | os.PathLike[str] | Memory | Remembering | None = None,
+        memory: "str | os.PathLike[str] | Memory | Remembering | None" = None,
         recipe: Mapping[str, Any] | None = None,
     ) -> None:
         if max_steps < 1:
@@ -96,8 +97,7 @@ class Agent:
         self.output_type = output_type
         self.tool_timeout = tool_timeout
         self.guidance = workspace is not None if guidance is None else guidance
-        memory = Memory(memory) if isinstance(memory, str | os.PathLike) else memory
-        self.memory = Remembering(memory) if isinstance(memory, Memory) else memory
+        self.memory = None if memory is None else _remembering(memory)
         self.recipe = None if recipe is None else dict(recipe)
         self._output = None if output_type is None else StructuredOutput(output_type)
         self.model = model if isinstance(model, Model) else open_model(model)  # last: it may be a download
@@ -202,7 +202,7 @@ class Agent:
         may_remember = remembering and remembering.tools and SUB_RUN_MARK not in journal.run_id
         offered = [
             *(guidance.tools if guidance else ()),
-            *(memory_tools(remembering) if remembering and may_remember else ()),
+            *(_memory_tools(remembering) if remembering and may_remember else ()),
         ]
         tools = {tool.name: tool for tool in (*offered, *self.tools)}
         instructions = "\n\n".join(filter(None, [self.system_prompt or ROLE, *(e.instructions for e in own)]))
@@ -248,6 +248,20 @@ def check_prompt(prompt: str) -> None:
         raise UsageError(
             f"The prompt is over the limit of {MAX_PROMPT_CHARS:,} characters. Save it as a file."
         )
+
+
+def _remembering(source: "str | os.PathLike[str] | Memory | Remembering") -> "Remembering":
+    from smalti.agent.remembering import Remembering
+    from smalti.memory import Memory
+
+    memory = Memory(source) if isinstance(source, str | os.PathLike) else source
+    return Remembering(memory) if isinstance(memory, Memory) else memory
+
+
+def _memory_tools(remembering: "Remembering") -> list[Tool]:
+    from smalti.agent.memory_tools import memory_tools
+
+    return memory_tools(remembering)
 
 
 def _distinct_tools(functions: Iterable[ToolSource]) -> list[Tool]:

@@ -1,5 +1,6 @@
 """The `smalti` command. Each subcommand imports the library only when it runs, so `--help` is quick."""
 
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -71,6 +72,7 @@ def _before_any_command(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # by default, it would look for garbage hundreds of times while loading
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             # A terminal that lacks a character must not lose the answer.

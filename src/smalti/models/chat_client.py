@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 import httpx
+import pydantic_core
 from httpx_sse import EventSource
 
 from smalti.errors import ModelError, SmaltiError, StreamBroken
@@ -106,7 +107,7 @@ class ChatClient:
     async def _posting(
         self, base_url: str, route: str, body: dict[str, Any]
     ) -> AsyncIterator[httpx.Response]:
-        content = json.dumps(body, ensure_ascii=False, check_circular=False).encode(errors="replace")
+        content = _as_bytes(body)
         headers = {"Content-Type": "application/json", **authorisation(self.api_key)}
         async with self.http.stream(
             "POST", url_of(base_url, route), content=content, headers=headers
@@ -181,6 +182,13 @@ class ChatClient:
     @property
     def _server(self) -> str:
         return without_credentials(self.base_url)
+
+
+def _as_bytes(body: dict[str, Any]) -> bytes:
+    try:
+        return pydantic_core.to_json(body)  # several times faster, and a step sends the whole history
+    except pydantic_core.PydanticSerializationError:  # half a character, as in a broken file name
+        return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 def _warn_of_dropped_prompt(request: Request, request_bytes: int, prompt_tokens: int) -> None:
