@@ -77,3 +77,26 @@ def test_which_names_and_addresses_mean_ollama(monkeypatch):
     assert (model.name, model.base_url, model.options["num_ctx"]) == ("qwen3:4b", "http://box:11434", 4096)
     assert type(choose_model("m", "http://localhost:11434/")) is Ollama
     assert type(choose_model("m", "http://localhost:11434/v1")) is OpenAICompatible
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("", "http://127.0.0.1:11434"),
+        (":8000", "http://127.0.0.1:8000"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("http://0.0.0.0:8000", "http://127.0.0.1:8000"),
+        ("[::]:8000", "http://[::1]:8000"),
+        ("::1", "http://[::1]:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ('"box:8000"', "http://box:8000"),
+        ("box/", "http://box:11434"),
+        ("box:8000/ollama", "http://box:8000/ollama"),
+        ("https://box", "https://box"),
+        ("https://me:word@box:8000", "https://me:word@box:8000"),
+        ("ollama.com", "https://ollama.com"),
+    ],
+)
+def test_the_host_variable_is_read_as_ollama_reads_it(monkeypatch, host, url):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    assert Ollama("m").base_url == url

@@ -1,11 +1,14 @@
+import asyncio
 import json
 import socket
 
+import httpx
 import pytest
 
 from smalti import Agent
-from smalti.errors import UsageError
+from smalti.errors import ContextOverflow, UsageError
 from smalti.models import OpenAICompatible
+from smalti.models.chat_refusals import interpret
 from support.chat_server import Response, calls, delta, events, refuses, says
 
 
@@ -106,6 +109,7 @@ def test_a_passing_fault_is_survived(server, fault):
         (refuses(400, "m does not support tools"), "model_error", "--calling prompted"),
         (refuses(500, "request exceeds the available context size"), "context_overflow", "window"),
         (refuses(429, "come back tomorrow", retry_after="86400"), "model_error", "later"),
+        (refuses(502, "the run failed", x_should_retry="false"), "model_error", "the run failed"),
         (Response("<html>Welcome</html>"), "model_error", "base URL"),
         (Response('{"status": "ok"}'), "model_error", "base URL"),
     ],
@@ -120,6 +124,67 @@ def test_a_lasting_fault_is_explained_and_not_sent_again(server, fault, status, 
 def test_an_option_that_the_server_refuses_is_dropped(server):
     assert run(server, refuses(400, "Unknown field: chat_template_kwargs"), says("a")).answer == "a"
     assert ["chat_template_kwargs" in body for body in server.bodies] == [True, False]
+
+
+WANTS_NEWER_NAME = refuses(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+
+
+@pytest.mark.parametrize(("options", "limit"), [({}, 2048), ({"max_completion_tokens": 50}, 50)])
+def test_the_limit_on_a_reply_is_kept_under_its_newer_name(server, options, limit):
+    assert run(server, WANTS_NEWER_NAME, calls("double", n=1), says("2"), options=options).answer == "2"
+    assert [(b.get("max_tokens"), b["max_completion_tokens"]) for b in server.bodies[1:]] == [
+        (None, limit)
+    ] * 2
+
+
+def test_a_limit_that_is_refused_by_both_names_is_dropped(server):
+    assert (
+        run(server, WANTS_NEWER_NAME, refuses(400, "max_completion_tokens is too large"), says("a")).answer
+        == "a"
+    )
+    assert not {"max_tokens", "max_completion_tokens"} & server.bodies[-1].keys()
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "request (9000 tokens) exceeds the available context size (4096 tokens), try increasing it",
+        json.dumps({"type": "exceed_context_size_error", "n_prompt_tokens": 9000, "n_ctx": 4096}),
+        "input length (9000 tokens) exceeds the model's maximum context length (4096 tokens)",
+        "This model's maximum context length is 4096 tokens.",
+        "You passed 9000 input tokens. However, the model's context length is only 4096 tokens",
+        "The decoder prompt (length 9000) is longer than the maximum model length of 4096.",
+        "The input (9000 tokens) is longer than the model's context length (4096 tokens).",
+    ],
+)
+def test_each_servers_overflow_is_known_and_tells_the_window(said):
+    error = interpret("server", 400, json.dumps({"error": said}), httpx.Headers())
+    assert (type(error), error.window) == (ContextOverflow, 4096)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The model produced output that does not match the expected peg-native format",
+        "XML syntax error on line 3: element <parameter> closed by </function>",
+        "expected element type <function> but have <parameter>",
+        "failed to parse JSON: unexpected end of JSON input",
+        "empty function name",
+        'llama-server returned invalid tool call arguments for "double": unexpected end of JSON input',
+    ],
+)
+def test_the_model_is_told_of_a_call_that_the_server_could_not_parse(server, said):
+    assert run(server, refuses(500, said), says("Whole.")).answer == "Whole."
+    assert "Write it again" in server.bodies[1]["messages"][-1]["content"]
+
+
+def test_llama_cpps_router_is_asked_for_the_models_own_window(server):
+    server.answers_gets = False
+    server.pages = {
+        "/props": {"role": "router", "default_generation_settings": {"n_ctx": 0}},
+        "/props?model=m": {"default_generation_settings": {"n_ctx": 4096}},
+    }
+    assert asyncio.run(OpenAICompatible(server.url, "m").find_window()) == 4096
 
 
 def test_each_family_gets_its_own_sampling(server):

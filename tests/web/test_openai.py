@@ -158,6 +158,29 @@ def test_tool_choice_and_single_calls_are_kept_to(serve, server):
     assert "grammar" not in server.bodies[-1]
 
 
+@pytest.mark.parametrize(("mode", "reason"), [("auto", "stop"), ("required", "tool_calls")])
+def test_tool_choice_may_allow_some_of_the_tools(app, server, mode, reason):
+    server.will(says("No."), calls("tide", city="A"))
+    allowed = {"mode": mode, "tools": [{"type": "function", "function": {"name": "tide"}}]}
+    completion = client_of(app).chat.completions.create(
+        model="m",
+        messages=HELLO,
+        tools=[*offered(), *offered("tide")],
+        tool_choice={"type": "allowed_tools", "allowed_tools": allowed},
+    )
+    assert completion.choices[0].finish_reason == reason
+    assert [tool["function"]["name"] for tool in server.bodies[0]["tools"]] == ["tide"]
+
+
+def test_replies_have_every_field_that_openais_types_require(app, server):
+    client = client_of(app).with_options(_extra_kwargs={"_strict_response_validation": True})
+    server.will(calls("weather", city="York"))
+    asked = {"model": "m", "messages": HELLO, "tools": offered()}
+    assert client.models.list().data and client.chat.completions.create(**asked).usage
+    *_, last = client.chat.completions.create(**asked, stream=True, stream_options={"include_usage": True})
+    assert last.usage and not last.choices
+
+
 @pytest.mark.parametrize(
     ("schema", "wrong", "right"),
     [

@@ -25,6 +25,7 @@ from smalti.redaction import redacted
 log = logging.getLogger(__name__)
 
 LONGEST_WAIT_SECONDS = 120
+_WANTS_NEWER_LIMIT = re.compile(r"max_tokens.*max_completion_tokens")
 
 
 def open_http(url: str, timeout: float) -> httpx.AsyncClient:
@@ -63,6 +64,8 @@ class ChatClient:
     retries: int = 0
     _history: HistoryEncoder = field(default_factory=HistoryEncoder)
     _has_doubted: bool = False
+    _limit_name: str = "max_tokens"
+    """OpenAI's reasoning models know the limit only by its newer name, and many servers only by this one."""
     route: ClassVar[str] = "/chat/completions"
 
     async def complete(self, request: Request, on_text: OnText) -> Completion:
@@ -74,6 +77,8 @@ class ChatClient:
                 if self._history.with_media and media_in(request.messages) and NO_MEDIA.search(error.body):
                     log.warning("The model takes no pictures or sounds, so they were left out. %s", error)
                     self._history = HistoryEncoder(with_media=False)
+                elif self._limit_name == "max_tokens" and _WANTS_NEWER_LIMIT.search(error.body):
+                    self._limit_name = "max_completion_tokens"
                 elif not self._drop_options_named_in(error.body):
                     raise
             except Unavailable as error:
@@ -85,6 +90,8 @@ class ChatClient:
                 await asyncio.sleep(wait)
 
     def _drop_options_named_in(self, body: str) -> bool:
+        if self._limit_name in body:
+            body += " max_tokens"  # its name among the options
         refused = [name for name in self.options if re.search(rf"\b{re.escape(name)}\b", body)]
         self.options = {name: value for name, value in self.options.items() if name not in refused}
         return bool(refused)
@@ -98,6 +105,8 @@ class ChatClient:
         options = {**self.options, **request.sampling}
         if request.room and request.room < (options.get("max_tokens") or 0):
             options["max_tokens"] = request.room
+        if "max_tokens" in options:
+            options.setdefault(self._limit_name, options.pop("max_tokens"))
         return body | options
 
     async def _prepared(self, request: Request) -> dict[str, Any]:

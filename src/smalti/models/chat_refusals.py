@@ -12,11 +12,18 @@ from smalti.errors import ContextOverflow, ModelError, SmaltiError, UnreadableRe
 _OVERFLOW = re.compile(
     r"exceed_context_size|exceeds the available context|maximum context length|context_length_exceeded"
     r"|context size has been exceeded|trying to keep the first|cannot truncate prompt|no user query found"
-    r"|exceeds the context length|longer than the context length",
+    r"|exceeds the context length|longer than the (model's )?context length|context length is only"
+    r"|longer than the maximum model length",
     re.IGNORECASE,
 )
-_WINDOW = re.compile(r"""(?:n_ctx\W{1,4}|context (?:length|size)(?: is| of only| of)? \(?)(\d{3,8})""")
-_UNPARSED_CALL = re.compile(r"error parsing tool call|failed to parse (tool call|input)", re.IGNORECASE)
+_WINDOW = re.compile(r"(?:n_ctx\W{1,4}|(?:context|model) (?:length|size)(?: is| of)?(?: only)? \(?)(\d{3,8})")
+_UNPARSED_CALL = re.compile(
+    r"failed to parse (tool call|input)|output that does not match the expected"  # llama.cpp
+    # Ollama passes on the words of each family's parser.
+    r"|error parsing tool call|failed to parse (JSON|XML):|XML syntax error|expected element type"
+    r"|empty function name|invalid tool call arguments",
+    re.IGNORECASE,
+)
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
 NO_MEDIA = re.compile(r"image|audio|multimodal|\bvision|mmproj|content.{0,20} string", re.IGNORECASE)
 _LASTING = re.compile(r"jinja|chat.template|insufficient_quota|(image|audio) input|multimodal", re.IGNORECASE)
@@ -48,7 +55,7 @@ def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> Sm
             int(window[1]) if window else None,
         )
     if _UNPARSED_CALL.search(body):
-        return UnreadableReply("Your tool call was not valid JSON, so nothing ran. Write it again.")
+        return UnreadableReply("Your tool call was not well formed, so nothing ran. Write it again.")
     answered = f"{server} answered {status} ({said})."
     if _NO_TOOLS.search(body):
         return Refused(f"{answered} Use --calling prompted.", body)
@@ -56,6 +63,8 @@ def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> Sm
         return ModelError(f"{answered} The API key is missing or was refused: set SMALTI_API_KEY.")
     if status == 404 or 300 <= status < 400:
         return ModelError(f"{answered} Check the model's name, and the base URL, which usually ends in /v1.")
+    if headers.get("x-should-retry") == "false":  # as from `smalti serve`, whose run may have changed files
+        return Refused(answered, body)
     if (status in (408, 409, 429) or status >= 500) and not _LASTING.search(body):
         return Unavailable(f"{answered} Try again later, or see the server's log.", _retry_after(headers))
     return Refused(answered, body)

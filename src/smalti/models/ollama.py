@@ -14,6 +14,7 @@ from smalti.models.chat_wire import ReplyAssembler, encode_messages
 from smalti.models.openai_compatible import OpenAICompatible
 
 PORT = 11434
+_LOOPBACK = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 _FIELDS = {"think": False, "truncate": False, "shift": False, "keep_alive": "15m"}
 _ONLY_FOR_OTHER_SERVERS = ("stream_options", "chat_template_kwargs", "reasoning_effort")
 
@@ -135,9 +136,14 @@ def is_ollamas_own_address(base_url: str) -> bool:
 
 
 def _address_from_environment() -> str:
-    host = os.environ.get("OLLAMA_HOST", "").strip() or "127.0.0.1"
-    if "://" in host:
-        return host
-    return (
-        f"http://{host}" if host.rpartition(":")[2].isdecimal() and ":" in host else f"http://{host}:{PORT}"
-    )
+    """As Ollama reads it. The server binds to the same variable, so it often means "every address"."""
+    scheme, _, rest = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'").rpartition("://")
+    if not scheme and rest == "ollama.com":
+        scheme = "https"
+    address, slash, path = rest.partition("/")
+    if address.count(":") > 1 and not {"[", "@"} & set(address):
+        address = f"[{address}]"
+    host, colon, port = address.rpartition(":")
+    if not (colon and port.isdecimal()):
+        host, port = address, "" if scheme else str(PORT)
+    return f"{scheme or 'http'}://{_LOOPBACK.get(host, host)}{port and ':'}{port}{slash}{path}"

@@ -31,10 +31,16 @@ async def ask_window(base_url: str, api_key: str | None, model: str) -> int | No
     url = httpx.URL(base_url)
     root = url.path.rstrip("/").removesuffix("/v1")
     async with open_http(base_url, _SECONDS) as http:
+
+        async def read(place: httpx.URL) -> Any:
+            return (await http.get(place, headers=authorisation(api_key))).raise_for_status().json()
+
         for path, find in _PLACES.items():
             try:
-                response = await http.get(url.copy_with(path=root + path), headers=authorisation(api_key))
-                if (window := int(find(response.raise_for_status().json(), model))) > 0:
+                page = await read(place := url.copy_with(path=root + path))
+                if "role" in page and page["role"] == "router":  # llama.cpp with several models
+                    page = await read(place.copy_add_param("model", model))
+                if (window := int(find(page, model))) > 0:
                     return window
             except (httpx.HTTPError, ValueError, TypeError, KeyError):
                 continue

@@ -12,7 +12,7 @@ from smalti.tools import Facts, Tool
 from smalti.tools.repair import repair_arguments
 from smalti.tools.schema import check_schema
 from smalti.tools.schema_tool import tool_of_another_program
-from smalti.web.openai.wire import ChatRequest, Function, OfferedTool
+from smalti.web.openai.wire import ChatRequest, Function, NarrowedChoice, OfferedTool
 
 
 class CallerTools(Extension):
@@ -24,6 +24,10 @@ class CallerTools(Extension):
             raise UsageError("Two tools have the same name.")
         if isinstance(choice, OfferedTool):
             functions = [function for function in functions if function.name == choice.function.name]
+        elif isinstance(choice, NarrowedChoice):
+            allowed = {tool.function.name for tool in choice.allowed_tools.tools}
+            functions = [function for function in functions if function.name in allowed]
+            choice = choice.allowed_tools.mode
         self._must_call = choice not in (None, "none", "auto")
         if self._must_call and not functions:
             raise UsageError("tool_choice asks for a tool that is not among the tools.")

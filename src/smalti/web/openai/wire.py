@@ -62,6 +62,16 @@ class OfferedTool(BaseModel):
     function: Function
 
 
+class AllowedTools(BaseModel):
+    mode: Literal["auto", "required"]
+    tools: list[OfferedTool] = Field(max_length=MOST_TOOLS)
+
+
+class NarrowedChoice(BaseModel):
+    type: Literal["allowed_tools"]
+    allowed_tools: AllowedTools
+
+
 class NamedSchema(BaseModel):
     json_schema: JsonObject = Field(default_factory=dict, alias="schema")
 
@@ -81,7 +91,7 @@ class ChatRequest(BaseModel):
     stream: bool | None = None
     stream_options: StreamOptions | None = None
     tools: Annotated[list[OfferedTool], Field(max_length=MOST_TOOLS)] | None = None
-    tool_choice: Literal["none", "auto", "required"] | OfferedTool | None = None
+    tool_choice: Literal["none", "auto", "required"] | OfferedTool | NarrowedChoice | None = None
     parallel_tool_calls: bool | None = None
     response_format: ResponseFormat | None = None
     max_tokens: PositiveInt | None = None
