@@ -4,11 +4,14 @@ import json
 
 import pytest
 
+from smalti.errors import ModelError
+from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
 from support.chat_server import Response, refuses
 from support.command import smalti
 
 QUESTION = ["What is the capital of Italy?", "--toolset", "none", "--json"]
+FILE = Response("GGUF", headers={"ETag": '"1"', "X-Repo-Commit": "a" * 40, "Content-Length": "4"})
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +55,47 @@ def test_with_no_model_at_all_the_ways_to_one_are_listed():
 
 
 def test_a_gguf_file_is_fetched_as_it_is(hub):
-    hub.will(Response("GGUF", headers={"ETag": '"1"', "X-Repo-Commit": "a" * 40, "Content-Length": "4"}))
+    hub.will(FILE)
     assert smalti("models", "pull", "small").stdout == f"{CATALOGUE['small'].path}\n"
     assert CATALOGUE["small"].path.read_text() == "GGUF"
+
+
+@pytest.mark.parametrize(("variable", "sent"), [("", None), ("given", "Bearer given")])
+def test_a_mirror_never_gets_the_saved_login(hub, monkeypatch, write, variable, sent):
+    monkeypatch.setenv("HF_TOKEN_PATH", str(write("token", "saved")))
+    monkeypatch.setenv("HF_TOKEN", variable)
+    monkeypatch.delenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", raising=False)
+    smalti("models", "pull", "small")
+    assert {headers["Authorization"] for headers in hub.headers} == {sent}
+
+
+def test_telemetry_is_off_though_the_hubs_client_was_imported_first(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+    monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
+    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
+    hub.will(FILE)
+    assert FastEmbedder("some/embedder", endpoint=hub.url).weights
+    assert not any("torch" in headers["User-Agent"] for headers in hub.headers)
+    assert all("/some/embedder/" in path for path in hub.paths)
+
+
+@pytest.mark.parametrize("absent", [403, 404])
+def test_an_optional_file_is_left_out_only_if_the_hub_lacks_it(hub, absent):
+    embedder, pooling = FastEmbedder("some/embedder", endpoint=hub.url), "1_Pooling/config.json"
+    hub.will(lambda _: refuses(400, "no") if hub.paths[-1].endswith(pooling) else FILE)
+    with pytest.raises(ModelError, match=pooling):
+        assert embedder.weights
+    assert embedder.weights_on_disk() is None
+    hub.will(lambda _: refuses(absent, "no") if hub.paths[-1].endswith(pooling) else FILE)
+    assert (embedder.weights[0] / "onnx/model.onnx_data").is_file()
+
+
+@pytest.mark.parametrize(
+    ("mode", "pooling"), [("cls_token", "CLS"), ("lasttoken", "LAST_TOKEN"), ("mean_tokens", "MEAN")]
+)
+def test_an_embedder_pools_as_its_files_say(write, workspace, mode, pooling):
+    write(
+        "1_Pooling/config.json", json.dumps({"pooling_mode_cls_token": False, f"pooling_mode_{mode}": True})
+    )
+    assert FastEmbedder(workspace)._pooling(workspace) == pooling

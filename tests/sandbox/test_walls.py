@@ -137,6 +137,12 @@ def test_files_output_and_processes_are_capped(shell, workspace):
     assert failed(shell(f"python -c {shlex.quote(crowd)}", processes=16))
 
 
+@pytest.mark.parametrize(("kernel", "counts_outside"), [("5.4.0-216-generic", True), ("5.14.0", False)])
+def test_the_cap_on_processes_leaves_room_for_those_outside(shell, monkeypatch, kernel, counts_outside):
+    monkeypatch.setattr("platform.release", lambda: kernel)
+    assert (int(shell("ulimit -u", processes=16).stdout) > 16) == counts_outside
+
+
 def test_memory_is_capped_for_all_processes_together(shell):
     eater = "python -c \"import time; x = b'a' * 90_000_000; time.sleep(20)\""
     assert "MiB of memory" in shell(f"{eater} & {eater} & {eater}; wait", memory_bytes=200 * MIB).stderr

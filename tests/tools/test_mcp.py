@@ -16,7 +16,7 @@ from smalti.agent import allow_all
 from smalti.mcp import Server, read_servers, server_tools
 from smalti.messages import ToolCall
 from smalti.models import ScriptedModel
-from support.chat_server import calls, says
+from support.chat_server import Response, calls, events, refuses, says
 from support.command import smalti
 
 TIME = {"command": sys.executable, "args": ["-m", "mcp_server_time"]}
@@ -52,6 +52,87 @@ def http_server():
         yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", headers
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def scripted(server):
+    """A server with sessions, as the protocol had them until 2026. `methods` gives its replies."""
+
+    def start(methods, capabilities=("tools",)):
+        hello = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {name: {} for name in capabilities},
+            "serverInfo": {"name": "scripted", "version": "1"},
+        }
+        known = {"initialize": lambda params: hello, "tools/list": lambda params: page("a"), **methods}
+
+        def answer(request):
+            if not request or "id" not in request:
+                return Response("", 202 if request else 405)
+            result = known.get(request["method"], lambda params: refuses(400, "no"))(
+                request.get("params") or {}
+            )
+            if isinstance(result, Response):
+                return result
+            reply = events({"jsonrpc": "2.0", "id": request["id"], "result": result}, done=False)
+            return Response(reply.body, headers=reply.headers | {"Mcp-Session-Id": "1"})
+
+        server.will(answer)
+        return server_tools([Server(name="s", url=server.url)])
+
+    return start
+
+
+def page(*names, **more):
+    return {"tools": [{"name": name, "inputSchema": {"type": "object"}} for name in names], **more}
+
+
+def text(content):
+    return {"content": [{"type": "text", "text": content}]}
+
+
+@pytest.mark.parametrize(
+    ("pages", "names"),
+    [
+        ({None: page("a", nextCursor=""), "": page(nextCursor="2"), "2": page("b")}, ["s_a", "s_b"]),
+        ({None: page("a", nextCursor=""), "": page("a", nextCursor="")}, ["s_a"]),
+        ({None: page("a-b", "a.b")}, ["s_a_b", "s_a_b_"]),
+    ],
+)
+def test_each_tool_of_each_page_is_there_once(scripted, pages, names):
+    with scripted({"tools/list": lambda params: pages[params.get("cursor")]}) as tools:
+        assert [tool.name for tool in tools] == names
+
+
+def test_a_server_without_tools_is_not_asked_for_them(scripted):
+    with scripted({"tools/list": lambda params: refuses(404, "no")}, ["resources"]) as tools:
+        assert tools == []
+
+
+def test_a_refused_key_is_told_by_its_status(scripted):
+    with pytest.raises(SmaltiError, match="HTTP 401"), scripted({"initialize": lambda _: refuses(401, "no")}):
+        pass
+
+
+def test_a_streamed_reply_may_be_large(scripted):
+    with scripted({"tools/call": lambda params: text("word " * 400_000)}) as tools:
+        (message,) = results(tools, ToolCall(name="s_a", args={}), approve=allow_all)
+    assert message.status == "success", message
+    assert "word word" in message.view
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [refuses(404, "no"), Response("{", headers={"Content-Type": "application/json", "Content-Length": "9"})],
+    ids=["expired session", "network error"],
+)
+def test_the_call_after_a_lost_connection_opens_another(scripted, server, loss):
+    replies = iter([loss, text("back")])
+    with scripted({"tools/call": lambda params: next(replies)}) as tools:
+        lost, found = (results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0] for _ in "12")
+    assert (lost.status, found.view) == ("error", "back")
+    assert [body["method"] for body in server.bodies].count("initialize") == 2
+    assert "has stopped" in results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0].view
 
 
 def test_a_program_serves_several_runs_and_ends_with_the_block():

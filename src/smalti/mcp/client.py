@@ -11,15 +11,18 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from smalti.concurrency import in_background
 from smalti.errors import SmaltiError
+from smalti.files.limits import MIB
 from smalti.mcp.config import Server
 from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool
 from smalti.tools import Tool
 
 if TYPE_CHECKING:
-    from mcp import Client
+    import httpx2
+    from mcp import Client, types
 
 START_SECONDS = 60
 _MOST_PAGES = 100
+_MOST_EVENT_BYTES = 64 * MIB  # the SDK's own limit, 1 MiB, is less than a screenshot
 
 
 @contextmanager
@@ -34,7 +37,7 @@ def server_tools(servers: Iterable[Server], folder: str | os.PathLike[str] = "."
                 in_background(_hold_open(server, server.expanded(), folder, log, ready))
             )
             starting.append((server, log, ready, ended))
-        tools = []
+        tools: dict[str, Tool] = {}
         for server, log, ready, ended in starting:
             either: list[Future[Any]] = [ready, ended]
             wait(either, START_SECONDS, FIRST_COMPLETED)
@@ -43,54 +46,105 @@ def server_tools(servers: Iterable[Server], folder: str | os.PathLike[str] = "."
                 log.seek(0)
                 said = "".join(f" It said: {line[:300]}" for line in log.read().strip().splitlines()[-1:])
                 raise SmaltiError(f"The MCP server {server.name} did not start ({cause}).{said}")
-            tools += ready.result()
-        yield tools
+            for tool in ready.result():
+                while tool.name in tools:  # to a server, `a-b`, `a.b` and `a_b` are three names
+                    tool.name += "_"
+                tools[tool.name] = tool
+        yield list(tools.values())
 
 
 async def _hold_open(
     written: Server, server: Server, folder: str | os.PathLike[str], log: TextIO, ready: Future[list[Tool]]
 ) -> None:
-    async with AsyncExitStack() as stack:
-        client = await _connect(server, folder, log, stack)
-        loop, holder = asyncio.get_running_loop(), asyncio.current_task()
+    connection, loop = _Connection(server, folder, log), asyncio.get_running_loop()
 
-        async def call(name: str, arguments: dict[str, Any]) -> Any:
-            if holder is None or holder.done():
-                raise ConnectionError(f"The MCP server {server.name} has stopped.")
-            return await asyncio.wrap_future(
-                asyncio.run_coroutine_threadsafe(client.call_tool(name, arguments), loop)
+    async def send(name: str, arguments: dict[str, Any]) -> Any:
+        try:
+            client = await connection.client()
+        except Exception as error:
+            raise ConnectionError(f"Cannot reach the MCP server {server.name} ({_cause(error)}).") from error
+        return await client.call_tool(name, arguments)
+
+    async def call(name: str, arguments: dict[str, Any]) -> Any:
+        if not loop.is_running():
+            raise ConnectionError(f"The MCP server {server.name} has stopped.")
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(send(name, arguments), loop))
+
+    listed = await _listed(await connection.client())
+    prefix = re.sub(r"^(?=\d)|\W", "_", server.name)
+    ready.set_result([RemoteTool(prefix, written.scope, described, call) for described in listed])
+    await asyncio.Future()  # until the block ends, and with it every task on this loop
+
+
+async def _listed(client: "Client") -> list["types.Tool"]:
+    if client.server_capabilities.tools is None:  # it offers only resources or prompts
+        return []
+    listed: dict[str, types.Tool] = {}
+    cursors: list[str | None] = [None]
+    for _ in range(_MOST_PAGES):
+        page = await client.list_tools(cursor=cursors[-1])
+        listed |= {tool.name: tool for tool in page.tools}
+        if page.next_cursor in cursors:  # only None is the end: an empty string is a cursor
+            break
+        cursors.append(page.next_cursor)
+    return list(listed.values())
+
+
+class _Connection:
+    """Opens again when next needed: the SDK closes on a network error, and servers drop idle sessions."""
+
+    def __init__(self, server: Server, folder: str | os.PathLike[str], log: TextIO) -> None:
+        self._server, self._folder, self._log = server, folder, log
+        self._open()
+
+    async def client(self) -> "Client":
+        if self._expired or self._holder.done():
+            self._holder.cancel()
+            self._open()
+        return await asyncio.shield(self._opened)
+
+    def _open(self) -> None:
+        self._expired = False
+        self._opened: asyncio.Future[Client] = asyncio.Future()
+        self._holder = asyncio.create_task(self._hold(self._opened))
+
+    async def _hold(self, opened: "asyncio.Future[Client]") -> None:
+        try:
+            async with AsyncExitStack() as stack:
+                opened.set_result(await self._connect(stack))
+                await asyncio.Future()
+        except Exception as error:
+            if not opened.done():  # later, the call that met the error reports it
+                opened.set_exception(error)
+
+    async def _note_refusal(self, response: "httpx2.Response") -> None:
+        """The SDK's errors leave out the status."""
+        if response.request.method == "POST" and response.status_code > 400:  # 400 answers a version probe
+            print("HTTP", response.status_code, response.reason_phrase, file=self._log)
+            self._expired |= response.status_code == 404 and "mcp-session-id" in response.request.headers
+
+    async def _connect(self, stack: AsyncExitStack) -> "Client":
+        import httpx2
+        from mcp import Client, StdioServerParameters
+        from mcp.client.stdio import stdio_client
+        from mcp.client.streamable_http import streamable_http_client
+
+        server = self._server
+        if server.command:
+            # The SDK hands on only a few harmless variables besides these.
+            cwd = os.path.join(self._folder, server.cwd or "")  # noqa: PTH118
+            program = StdioServerParameters(command=server.command, args=server.args, env=server.env, cwd=cwd)
+            transport = stdio_client(program, self._log)
+        else:
+            url = httpx2.URL(server.url or "")
+            local = url.host in ("127.0.0.1", "localhost", "::1")
+            http = httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS, trust_env=not local)
+            http.event_hooks["response"].append(self._note_refusal)
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(
+                str(url), http_client=http, max_sse_event_size=_MOST_EVENT_BYTES
             )
-
-        listed, cursor = [], None
-        for _ in range(_MOST_PAGES):
-            page = await client.list_tools(cursor=cursor)
-            listed += page.tools
-            if not (cursor := page.next_cursor):
-                break
-        prefix = re.sub(r"^(?=\d)|\W", "_", server.name)
-        ready.set_result([RemoteTool(prefix, written.scope, described, call) for described in listed])
-        await asyncio.Future()  # until the block ends
-
-
-async def _connect(
-    server: Server, folder: str | os.PathLike[str], log: TextIO, stack: AsyncExitStack
-) -> "Client":
-    import httpx2
-    from mcp import Client, StdioServerParameters
-    from mcp.client.stdio import stdio_client
-    from mcp.client.streamable_http import streamable_http_client
-
-    if server.command:
-        # The SDK hands on only a few harmless variables besides these.
-        cwd = os.path.join(folder, server.cwd or "")  # noqa: PTH118
-        program = StdioServerParameters(command=server.command, args=server.args, env=server.env, cwd=cwd)
-        transport = stdio_client(program, log)
-    else:
-        url = httpx2.URL(server.url or "")
-        local = url.host in ("127.0.0.1", "localhost", "::1")
-        http = httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS, trust_env=not local)
-        transport = streamable_http_client(str(url), http_client=await stack.enter_async_context(http))
-    return await stack.enter_async_context(Client(transport, read_timeout_seconds=CALL_SECONDS))
+        return await stack.enter_async_context(Client(transport, read_timeout_seconds=CALL_SECONDS))
 
 
 def _cause(error: BaseException | None) -> str:

@@ -24,6 +24,7 @@ EMBEDDERS = {
     "Xenova/all-MiniLM-L6-v2": Source("Xenova/all-MiniLM-L6-v2"),
 }
 _WEIGHTS = ("model_optimized.onnx", "model.onnx", "onnx/model.onnx")
+_POOLINGS = {"pooling_mode_cls_token": "CLS", "pooling_mode_lasttoken": "LAST_TOKEN"}
 _loading = threading.Lock()
 
 
@@ -84,7 +85,7 @@ class FastEmbedder(Embedder):
 
         source = EMBEDDERS.get(self.name, Source(self.name))
         files = ["config.json", "tokenizer.json", "tokenizer_config.json", source.weights]
-        optional = ["special_tokens_map.json", "1_Pooling/config.json"]
+        optional = ["special_tokens_map.json", "1_Pooling/config.json", f"{source.weights}_data"]
         download_files(self.name, source.repository, files, optional, self._own_folder, self._endpoint)
         return self._own_folder, source.weights
 
@@ -136,7 +137,7 @@ class FastEmbedder(Embedder):
             raise ModelError("Search by meaning needs fastembed: pip install 'smalti[vectors]'.") from None
         folder, file = self.weights
         try:
-            pooling = PoolingType.CLS if self._pools_first_token(folder) else PoolingType.MEAN
+            pooling = PoolingType(self._pooling(folder))
             name = f"smalti-{digest_of(f'{file}{pooling}')}"
             with _loading:
                 if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
@@ -145,7 +146,8 @@ class FastEmbedder(Embedder):
         except Exception as error:  # onnxruntime and tokenizers raise plain exceptions
             raise ModelError(f"The embedder in {folder} cannot be loaded: {error}") from error
 
-    def _pools_first_token(self, folder: Path) -> bool:
+    def _pooling(self, folder: Path) -> str:
         if (stated := folder / "1_Pooling" / "config.json").is_file():
-            return bool(json.loads(stated.read_bytes()).get("pooling_mode_cls_token"))
-        return "bge" in f"{Path(self.name).name} {folder.name}".lower()
+            modes = json.loads(stated.read_bytes())
+            return next((pooling for mode, pooling in _POOLINGS.items() if modes.get(mode)), "MEAN")
+        return "CLS" if "bge" in f"{Path(self.name).name} {folder.name}".lower() else "MEAN"

@@ -4,6 +4,8 @@ import asyncio
 import codecs
 import contextlib
 import os
+import platform
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -35,8 +37,18 @@ def within_limits(command: Sequence[str], limits: Limits, *, isolated: bool) -> 
     """The kernel caps each process. Root is exempt from its count of them, so `supervise` counts too."""
     if sys.platform != "linux":
         return list(command)
-    caps = (limits.memory_bytes, limits.file_bytes, limits.processes if isolated else -1)
+    caps = (limits.memory_bytes, limits.file_bytes, limits.processes + _counted_already() if isolated else -1)
     return [sys.executable, "-I", "-S", "-c", _SET_LIMITS, *map(str, caps), *command]
+
+
+def _counted_already() -> int:
+    """Before Linux 5.14, the user's threads outside the walls count against the cap inside."""
+    if [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [5, 14]:
+        return 0
+    import psutil
+
+    everyone = (process.info for process in psutil.process_iter(["uids", "num_threads"]))
+    return sum(one["num_threads"] or 0 for one in everyone if one["uids"] and one["uids"].real == os.getuid())
 
 
 def chosen_environment(search_path: str, home: str) -> dict[str, str]:

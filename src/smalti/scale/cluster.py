@@ -38,6 +38,8 @@ class _Worker(Generic[Job, Done]):
 @contextmanager
 def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Done]]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    # Under `uv run`, Ray would upload the current folder to the cluster.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     try:
         import ray
         from ray.exceptions import RayError, RayTaskError
@@ -45,7 +47,7 @@ def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Do
         raise SmaltiError("A cluster needs Ray. Install it with: pip install 'smalti[ray]'") from None
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RayError) as error:
+    except (ConnectionError, ValueError, RuntimeError, RayError) as error:  # RuntimeError: versions differ
         raise SmaltiError(f"Cannot join the Ray cluster at {address}: {error}") from error
     try:
         workers = [_worker_on(node["NodeID"], setup) for node in ray.nodes() if _takes_work(node)]
@@ -89,6 +91,8 @@ def _worker_on(node_id: str, setup: Setup[Any, Any]) -> Any:
         .options(
             num_cpus=0,  # so that it can move to a full node when its own dies
             scheduling_strategy=NodeAffinitySchedulingStrategy(node_id, soft=True),
+            # Older releases hide the node's GPUs from a worker that reserves none.
+            runtime_env={"env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}},
             max_restarts=-1,
             max_task_retries=_MOST_DEATHS_OF_A_JOB,
             max_concurrency=_UNLIMITED,
