@@ -15,11 +15,15 @@ from smalti.errors import ToolError, UsageError
 
 log = logging.getLogger(__name__)
 
+CONFIG_VERSION = 1
+WHOLE_NUMBERS = (
+    *("MAX_STEPS", "TOOL_TIMEOUT", "RECALL_TOKENS"),
+    *("THREADS", "CONTEXT", "REPLY_TOKENS", "IDLE_SECONDS", "MEMORY_GB"),
+)
 _OF_ANY_SOURCE = (
     *("MODEL", "BASE_URL", "API_KEY", "SMALL_MODEL", "LARGE_MODEL", "DTYPE", "DEVICE_MAP"),
-    *("TOOLSET", "CALLING", "MAX_STEPS", "TOOL_TIMEOUT"),
-    *("THREADS", "CONTEXT", "REPLY_TOKENS", "IDLE_SECONDS", "MEMORY_GB", "SEARXNG_URL", "OTEL"),
-    *("EMBEDDER", "RECALL_TOKENS"),
+    *("TOOLSET", "CALLING", "EMBEDDER", "SEARXNG_URL", "OTEL"),
+    *WHOLE_NUMBERS,
 )
 _OF_THE_USER_ALONE = ("UNISOLATED", "PRIVATE_HOSTS", "MEMORY_FOLDER", "REVIEW_MEMORY")
 """These lower a wall, and a `.env` may have come with someone else's folder."""
@@ -124,6 +128,8 @@ def _parse_config(content: str, path: Path) -> Mapping[str, Any]:
     values = {
         key.lower().replace("-", "_").removeprefix("smalti_"): value for key, value in loads(content).items()
     }
+    if str(version := values.pop("version", CONFIG_VERSION)) != str(CONFIG_VERSION):
+        raise ValueError(f"it has format {version}, which needs a newer Smalti. Upgrade to use it.")
     known = {name.lower() for name in (*_OF_ANY_SOURCE, *_OF_THE_USER_ALONE)}
     for name, value in values.items():
         if name in known and isinstance(value, dict | list):

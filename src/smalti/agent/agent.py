@@ -23,7 +23,7 @@ from smalti.agent.repetition import Repetition
 from smalti.agent.result import RunResult
 from smalti.agent.routing import Router, open_model
 from smalti.agent.streaming import EventStream
-from smalti.calling import STRATEGIES
+from smalti.calling import STRATEGIES, check_strategy
 from smalti.calling.strategy import ROLE
 from smalti.concurrency import in_background
 from smalti.errors import UsageError
@@ -84,8 +84,7 @@ class Agent:
             raise UsageError(f"max_steps must be 1 or more, not {max_steps}.")
         if not tool_timeout > 0:
             raise UsageError(f"tool_timeout must be more than 0 seconds, not {tool_timeout}.")
-        if calling and calling not in STRATEGIES:
-            raise UsageError(f"There is no calling strategy {calling!r}. Use one of {', '.join(STRATEGIES)}.")
+        check_strategy(calling)
         self.tools = _distinct_tools(tools or ())
         self.system_prompt = system_prompt
         self.max_steps = max_steps

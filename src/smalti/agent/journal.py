@@ -39,8 +39,13 @@ class Journal:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
+            if self.path.exists():
+                next(read_journal(self.path), None)  # so that one of a newer format is left untouched
             self._file = open(self.path, "ab", buffering=0, opener=_private)  # noqa: SIM115 (closed by `close`)
             self._file.truncate(whole := _length_of_whole_lines(self.path))
+        except StorageError:
+            self._lock.release()
+            raise
         except Timeout:
             raise SmaltiError(
                 f"Run {run_id} is still going in another process. Wait, or stop that."

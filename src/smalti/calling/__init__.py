@@ -5,9 +5,14 @@ from smalti.calling.native import Native
 from smalti.calling.prompted import Prompted
 from smalti.calling.reader import read_reply
 from smalti.calling.strategy import Reply, Strategy
-from smalti.errors import UnreadableReply
+from smalti.errors import UnreadableReply, UsageError
 from smalti.messages import Calling
 
 __all__ = ["STRATEGIES", "Reply", "Strategy", "UnreadableReply", "read_reply"]
 
 STRATEGIES: dict[Calling, type[Strategy]] = {"guided": Guided, "native": Native, "prompted": Prompted}
+
+
+def check_strategy(name: str | None) -> None:
+    if name and name not in STRATEGIES:
+        raise UsageError(f"There is no calling strategy {name!r}. Use one of {', '.join(STRATEGIES)}.")

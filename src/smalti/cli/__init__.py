@@ -11,6 +11,7 @@ from smalti.cli import (
     approvals,
     batch,
     chat,
+    doctor,
     evaluate,
     memory,
     memory_versions,
@@ -26,9 +27,8 @@ from smalti.cli import (
 from smalti.cli.failures import reporting_errors
 
 app = typer.Typer(
-    help="Makes small local models dependable agents.",
+    help="Makes small local models dependable agents.\n\nExample: smalti run 'What is in notes.md?'",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -46,6 +46,7 @@ app.command("approvals")(approvals.approvals)
 app.command("trust")(approvals.trust)
 app.command("batch")(batch.batch)
 app.command("eval")(evaluate.evaluate)
+app.command("doctor")(doctor.doctor)
 app.add_typer(plan.app, name="plan")
 memory.app.add_typer(memory_versions.app)
 app.add_typer(memory.app, name="memory")

@@ -16,6 +16,7 @@ from smalti.agent.agent import MAX_STEPS, TOOL_SECONDS
 from smalti.agent.remembering import RECALL_TOKENS, Remembering
 from smalti.agent.routing import open_model
 from smalti.agent.tracing import Tracing
+from smalti.calling import check_strategy
 from smalti.cli.asking import ask_user
 from smalti.cli.memory import open_memory
 from smalti.cli.recipe import Recipe
@@ -59,6 +60,7 @@ def with_settings(recipe: Recipe) -> Recipe:
         tool_timeout=recipe.tool_timeout or settings.whole_number("TOOL_TIMEOUT", TOOL_SECONDS),
     )
     toolset(cast(str, recipe.toolset))  # a wrong name is told before anything slow begins
+    check_strategy(recipe.calling)
     return recipe
 
 

@@ -12,7 +12,10 @@ from smalti.errors import SmaltiError, UsageError
 if TYPE_CHECKING:
     from smalti.memory import Memory, Note, Update
 
-app = typer.Typer(help="Read, change and roll back what Smalti remembers.", no_args_is_help=True)
+app = typer.Typer(
+    help="Read, change and roll back what Smalti remembers.\n\nExample: smalti memory list",
+    no_args_is_help=True,
+)
 
 NoteId = Annotated[str, typer.Argument(metavar="ID")]
 Words = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Or pipe it in.")]
@@ -53,7 +56,10 @@ def list_notes(
     memory: options.MemoryFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show the latest notes of this workspace, and the shared ones."""
+    """Show the latest notes of this workspace, and the shared ones.
+
+    Example: smalti memory list --all
+    """
     from smalti.cli.terminal import note, print_json, print_table
 
     opened = open_memory(memory)
@@ -106,7 +112,10 @@ def show(
     memory: options.MemoryFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print a note."""
+    """Print a note.
+
+    Example: smalti memory show oven --version 1
+    """
     from smalti.cli.terminal import note, print_json, printable
 
     opened = open_memory(memory)
@@ -150,7 +159,10 @@ def add(
 
 @app.command()
 def edit(note_id: NoteId, words: Words = None, memory: options.MemoryFolder = None) -> None:
-    """Give a note new text, or open it in $EDITOR."""
+    """Give a note new text, or open it in $EDITOR.
+
+    Example: smalti memory edit oven "The oven is serviced in May."
+    """
     from smalti.cli.editor import edited
     from smalti.cli.terminal import printable
 
@@ -175,7 +187,10 @@ def save(
     base_url: options.BaseUrl = None,
     memory: options.MemoryFolder = None,
 ) -> None:
-    """Keep a run's conversation as a note of its workspace, shortened if it is long."""
+    """Keep a run's conversation as a note of its workspace, shortened if it is long.
+
+    Example: smalti memory save
+    """
     from smalti.agent.journal import find_journal
     from smalti.agent.recovery import read_progress, readable_runs
     from smalti.agent.routing import open_model
@@ -195,7 +210,10 @@ def save(
 
 @app.command()
 def reindex(embedder: Embedder = None, memory: options.MemoryFolder = None) -> None:
-    """Read every note again, and name those that are damaged."""
+    """Read every note again, and name those that are damaged.
+
+    Example: smalti memory reindex
+    """
     print(f"Notes indexed: {open_memory(memory, embedder).reindex()}")
 
 

@@ -13,7 +13,10 @@ app = typer.Typer()
 
 @app.command()
 def history(note_id: NoteId, memory: options.MemoryFolder = None, as_json: options.Json = False) -> None:
-    """List a note's versions."""
+    """List a note's versions.
+
+    Example: smalti memory history oven
+    """
     from smalti.cli.terminal import one_line, print_json, print_table
 
     versions = open_memory(memory).history(note_id)
@@ -34,7 +37,10 @@ def diff(
     new: Annotated[int | None, typer.Argument(help="By default, the latest.")] = None,
     memory: options.MemoryFolder = None,
 ) -> None:
-    """Compare two versions of a note."""
+    """Compare two versions of a note.
+
+    Example: smalti memory diff oven 1 2
+    """
     from smalti.cli.terminal import printable
 
     print(printable(open_memory(memory).diff(note_id, old, new)))
@@ -46,7 +52,10 @@ def rollback(
     version: Annotated[int | None, typer.Argument(help="By default, the one before the latest.")] = None,
     memory: options.MemoryFolder = None,
 ) -> None:
-    """Bring back an earlier version, or a forgotten note, as a new version."""
+    """Bring back an earlier version, or a forgotten note, as a new version.
+
+    Example: smalti memory rollback oven 1
+    """
     from smalti.cli.terminal import printable
 
     opened = open_memory(memory)
@@ -60,7 +69,10 @@ def forget(
     erase: Annotated[bool, typer.Option("--erase", help="Also erase its history, for good.")] = False,
     memory: options.MemoryFolder = None,
 ) -> None:
-    """Remove a note."""
+    """Remove a note.
+
+    Example: smalti memory forget oven --erase
+    """
     from smalti.cli.terminal import note
 
     open_memory(memory).forget(note_id, erase=erase)
@@ -78,7 +90,10 @@ def review(
     memory: options.MemoryFolder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Accept or reject what the model proposed. At a terminal, it asks about each."""
+    """Accept or reject what the model proposed. At a terminal, it asks about each.
+
+    Example: smalti memory review
+    """
     from smalti.cli.asking import read_answer
     from smalti.cli.terminal import note, print_json, printable
 

@@ -8,12 +8,18 @@ import typer
 
 from smalti.errors import UsageError
 
-app = typer.Typer(help="Get models, and manage the engines that run them.", no_args_is_help=True)
+app = typer.Typer(
+    help="Get models, and manage the engines that run them.\n\nExample: smalti models list",
+    no_args_is_help=True,
+)
 
 
 @app.command("list")
 def list_models() -> None:
-    """Show the catalogue, best first."""
+    """Show the catalogue, best first.
+
+    Example: smalti models list
+    """
     from smalti.cli.terminal import print_table
     from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
@@ -47,7 +53,10 @@ def list_models() -> None:
 def pull(
     name: Annotated[str | None, typer.Argument(help="By default, the best that can be had.")] = None,
 ) -> None:
-    """Download a model or an embedder, and ask the hub again for any that it refused."""
+    """Download a model or an embedder, and ask the hub again for any that it refused.
+
+    Example: smalti models pull smol
+    """
     from smalti.cli.terminal import note
     from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
@@ -74,7 +83,10 @@ def pull(
 
 @app.command()
 def ps() -> None:
-    """Show the engines that are running."""
+    """Show the engines that are running.
+
+    Example: smalti models ps
+    """
     from smalti.cli.terminal import note, print_table
     from smalti.models.engine import running_engines
 
@@ -92,7 +104,10 @@ def ps() -> None:
 def stop(
     name: Annotated[str | None, typer.Argument(help="A name or a file. By default, all.")] = None,
 ) -> None:
-    """Stop engines, which frees their memory."""
+    """Stop engines, which frees their memory.
+
+    Example: smalti models stop smol
+    """
     from smalti.cli.terminal import note
     from smalti.models.engine import running_engines
 

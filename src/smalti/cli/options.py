@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from smalti.cli.completion import model_names, toolset_names
+
 
 class CallingChoice(str, Enum):
     guided = "guided"
@@ -19,7 +21,9 @@ MODEL_HELP = (
 )
 
 Prompt = Annotated[list[str] | None, typer.Argument(metavar="PROMPT", help="Piped text is added to it.")]
-ModelName = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
+ModelName = Annotated[
+    str | None, typer.Option("--model", "-m", metavar="MODEL", help=MODEL_HELP, autocompletion=model_names)
+]
 BaseUrl = Annotated[
     str | None, typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server to use.")
 ]
@@ -33,6 +37,7 @@ Toolset = Annotated[
         metavar="NAME",
         help="default, long, read_only, workspace, web, basic_tools, extended_tools, memory or none. "
         "Join sets and tools with commas.",
+        autocompletion=toolset_names,
     ),
 ]
 Functions = Annotated[

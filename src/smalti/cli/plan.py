@@ -9,7 +9,10 @@ import typer
 from smalti.cli import options
 from smalti.cli.recipe import Recipe, with_agent_flags
 
-app = typer.Typer(help="Write a plan, look at it, edit its file, and run it later.", no_args_is_help=True)
+app = typer.Typer(
+    help="Write a plan, look at it, edit its file, and run it later.\n\nExample: smalti plan show plan.json",
+    no_args_is_help=True,
+)
 
 PlanFile = Annotated[Path, typer.Argument(metavar="FILE")]
 
@@ -46,7 +49,10 @@ def make(
 
 @app.command()
 def show(file: PlanFile) -> None:
-    """Check a plan, and list its steps."""
+    """Check a plan, and list its steps.
+
+    Example: smalti plan show plan.json
+    """
     from smalti.cli.terminal import printable
     from smalti.planning import Plan
 
@@ -57,7 +63,10 @@ def show(file: PlanFile) -> None:
 @app.command()
 @with_agent_flags
 def run(recipe: Recipe, file: PlanFile, as_json: options.Json = False) -> None:
-    """Carry out a saved plan."""
+    """Carry out a saved plan.
+
+    Example: smalti plan run plan.json -w invoices
+    """
     from smalti.cli.driving import drive
     from smalti.planning import Plan
 

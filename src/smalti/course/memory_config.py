@@ -81,7 +81,7 @@ class MemoryConfig:
         self.index_file = self.root / self._layout.course_index
 
     def open(self, *, vectors: bool = False, root: Path | None = None) -> Memory:
-        return Memory(root or self.root, self._embedder() if vectors else None, layout=self._layout)
+        return Memory(root or self.root, self.embedder() if vectors else None, layout=self._layout)
 
     def compression(self, mode: str | None = None) -> Compression | Literal[False]:
         """In mock mode, rules stand in for the model."""
@@ -101,7 +101,7 @@ class MemoryConfig:
             fallback_to_rule=wanted.llm.fallback_to_rule or wanted.method == "auto",
         )
 
-    def _embedder(self) -> FastEmbedder:
+    def embedder(self) -> FastEmbedder:
         wanted = self._read.vector_retrieval
         folder = beside(self.path, wanted.model_name_or_path)
         return FastEmbedder(

@@ -147,6 +147,11 @@ def tools_config_near(model_config: PathLike) -> Path:
     return near if near.is_file() else project.path("configs/tools.yaml")
 
 
+def tool_names_in(config: PathLike) -> list[str]:
+    """Without importing any skill."""
+    return list(checked(_File, read_yaml(config), config).tools)
+
+
 def data_root_in(config: PathLike) -> Path:
     """Without importing any skill."""
     if not Path(config).is_file():

@@ -12,6 +12,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from smalti.errors import StorageError
+from smalti.memory.format import check_format, mark_format
 from smalti.memory.index import FILE_NAME, Index
 from smalti.memory.layout import Layout, inside
 from smalti.memory.open_store import OpenStore
@@ -36,8 +37,10 @@ class Store:
         `quick` is for work that looks at no note but its own, so that the others need no check.
         """
         try:
+            check_format(self.root)
             if writing:
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+                mark_format(self.root)
             if not writing and not os.access(self.root, os.W_OK):
                 return self._use_without_saving(work)
             with self._locked() as folder:

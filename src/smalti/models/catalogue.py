@@ -26,6 +26,11 @@ class Entry:
     def path(self) -> Path:
         return models_folder() / self.filename
 
+    @property
+    def source(self) -> tuple[str, str]:
+        """The repository, and the file there that holds the weights."""
+        return self.repository, "model.safetensors" if self.convert_to else self.filename
+
 
 _ENTRIES = (
     Entry("large", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2.8, 5),

@@ -5,14 +5,20 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
 
-from smalti.errors import ModelError, StorageError
+from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.models.catalogue import Entry, models_folder
 
 _SAFETENSORS_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
+_HUB = "https://huggingface.co"
+_REFUSED = "the hub refused it with HTTP {}"
+_ABSENT = (_REFUSED.format(404), _REFUSED.format(403))  # a mirror may answer either for a file that it lacks
+_may_fetch = ContextVar("may_fetch", default=True)
 
 
 class ModelUnavailable(ModelError):
@@ -21,14 +27,44 @@ class ModelUnavailable(ModelError):
         self.reason = reason
 
 
+class NotHere(SmaltiError):
+    """No ModelError, so that the choice of a default model does not pass on to a smaller one."""
+
+    def __init__(self, target: Path, source: tuple[str, str] | None) -> None:
+        how = f"download it from {source[0]}" if source else "make it"
+        super().__init__(f"{target.name} is not here yet. The first run will {how}.")
+        self.source = source
+
+
 WAYS_TO_A_MODEL = (
     "Set HF_ENDPOINT to a mirror and run `smalti models pull`, or use -m FILE.gguf or --base-url URL."
 )
 
 
+@contextmanager
+def nothing_fetched() -> Iterator[None]:
+    """In this block, what would be downloaded or converted raises `NotHere`."""
+    before = _may_fetch.set(False)
+    try:
+        yield
+    finally:
+        _may_fetch.reset(before)
+
+
+def hub_obstacle(repository: str, filename: str) -> str | None:
+    """Why the file could not be fetched. It asks only for the file's size."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    try:
+        get_hf_file_metadata(hf_hub_url(repository, filename), token=_prepare_client(None))
+    except Exception as error:
+        return _reason(error)
+    return None
+
+
 def download(entry: Entry) -> Path:
     """The entry's GGUF file, fetched first if it is not here."""
-    with _making(entry.path) as missing:
+    with _making(entry.path, entry.source) as missing:
         if missing:
             staging = models_folder() / f"{entry.name}.download"
             _check_space(entry, staging)
@@ -58,7 +94,8 @@ def download_files(
         if missing:
             staging = folder.with_name(f"{folder.name}.download")
             for filename in (*files, *optional):
-                if (reason := _fetch(repository, filename, staging, endpoint)) and filename in files:
+                reason = _fetch(repository, filename, staging, endpoint)
+                if reason and (filename in files or reason not in _ABSENT):
                     raise ModelError(
                         f"Cannot get {filename} of {name}: {reason}. "
                         "Set HF_ENDPOINT to a mirror, or name a folder."
@@ -82,11 +119,13 @@ def converted_folder(folder: Path) -> Path:
 
 
 @contextmanager
-def _making(target: Path) -> Iterator[bool]:
+def _making(target: Path, source: tuple[str, str] | None = None) -> Iterator[bool]:
     """Tells whether the file must be made, and lets only one process make it."""
     if target.exists():
         yield False
         return
+    if not _may_fetch.get():
+        raise NotHere(target, source)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_suffix(".lock")):
@@ -104,13 +143,24 @@ def _check_space(entry: Entry, staging: Path) -> None:
         raise ModelUnavailable(entry, f"{reason} (SMALTI_HOME moves that folder)")
 
 
+def _prepare_client(endpoint: str | None) -> str | Literal[False] | None:
+    """Turns telemetry off, and returns the token to send."""
+    from huggingface_hub import constants
+
+    if os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1") == "1":
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # read on import, which fastembed may have done already
+    # The client would send a saved login to any mirror.
+    is_hub = (endpoint or constants.ENDPOINT).rstrip("/") == _HUB
+    return None if is_hub else os.environ.get("HF_TOKEN", "").strip() or False
+
+
 def _fetch(repository: str, filename: str, folder: Path, endpoint: str | None = None) -> str | None:
     """Why it failed, if it did."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
+    token = _prepare_client(endpoint)
     try:
-        hf_hub_download(repository, filename, local_dir=folder, endpoint=endpoint)
+        hf_hub_download(repository, filename, local_dir=folder, endpoint=endpoint, token=token)
     except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it uses
         return _reason(error)
     return None
@@ -119,7 +169,7 @@ def _fetch(repository: str, filename: str, folder: Path, endpoint: str | None = 
 def _reason(error: BaseException) -> str:
     cause = error.__cause__ or error
     if (response := getattr(cause, "response", None)) is not None:
-        return f"the hub refused it with HTTP {response.status_code}"
+        return _REFUSED.format(response.status_code)
     if isinstance(cause, OSError) and cause.strerror:
         return f"the download failed: {cause.strerror}"
     return f"the hub could not be reached ({type(cause).__name__})"

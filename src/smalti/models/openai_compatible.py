@@ -7,9 +7,9 @@ from typing import Any
 import httpx
 
 from smalti import settings
-from smalti.errors import UsageError
+from smalti.errors import ModelError, UsageError
 from smalti.models.base import MAX_REPLY_TOKENS, Complete, Model
-from smalti.models.chat_client import ChatClient, authorisation, open_http, url_of
+from smalti.models.chat_client import ChatClient, authorisation, open_http, url_of, without_credentials
 from smalti.models.families import family_of
 from smalti.models.windows import ask_window
 
@@ -74,13 +74,24 @@ class OpenAICompatible(Model):
 
     async def names_on_server(self) -> list[str]:
         """Empty where it does not say."""
+        try:
+            return await self.listed_names()
+        except ModelError:
+            return []
+
+    async def listed_names(self) -> list[str]:
         url = url_of(self.base_url, self.models_route)
         try:
             async with open_http(self.base_url, _LISTING_SECONDS) as http:
                 response = await http.get(url, headers=authorisation(self._api_key))
-            return [str(entry["id"]) for entry in response.raise_for_status().json()["data"]]
-        except (httpx.HTTPError, ValueError, TypeError, KeyError):
-            return []
+            return [str(entry["id"]) for entry in response.raise_for_status().json()["data"] or []]
+        except httpx.HTTPStatusError as error:
+            fault = f"answers HTTP {error.response.status_code}. Check the URL's path and SMALTI_API_KEY"
+        except httpx.HTTPError as error:
+            fault = f"cannot be reached ({type(error).__name__}). Start the server, or correct the URL"
+        except (ValueError, TypeError, KeyError):
+            fault = "gives no list of models. A base URL usually ends in /v1"
+        raise ModelError(f"{without_credentials(str(url))} {fault}.")
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:

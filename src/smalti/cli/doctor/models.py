@@ -1,0 +1,75 @@
+"""Checks of the model and the embedder, which are opened as a run would open them."""
+
+import asyncio
+from functools import partial
+
+from smalti import settings
+from smalti.agent import Router
+from smalti.agent.routing import DIFFICULT, EASY, open_model
+from smalti.cli.doctor.findings import Remarks, unfailing
+from smalti.memory import FastEmbedder
+from smalti.models import EmbeddedModel, Model, OpenAICompatible
+from smalti.models.catalogue import CATALOGUE
+from smalti.models.chat_client import without_credentials
+from smalti.models.downloading import WAYS_TO_A_MODEL, NotHere, hub_obstacle
+from smalti.models.engine import ensure_engine, running_engines
+
+
+def check_model(name: str | None, base_url: str | None, offline: bool) -> Remarks:
+    try:
+        model = open_model(name, base_url)
+        routes = (EASY, DIFFICULT)
+        models = [asyncio.run(model.model_for(r)) for r in routes] if isinstance(model, Router) else [model]
+    except NotHere as missing:
+        yield "warning", str(missing)
+        if missing.source and not offline:
+            repository, filename = missing.source
+            yield from _check_hub(repository, filename, may_fall_back=not (name or settings.text("MODEL")))
+        return
+    for model in models:
+        yield from unfailing(partial(_check_backend, model, offline))
+
+
+def _check_hub(repository: str, filename: str, may_fall_back: bool) -> Remarks:
+    if not (obstacle := hub_obstacle(repository, filename)):
+        yield "ok", f"The hub serves {repository}."
+        return
+    smaller = (e for e in CATALOGUE.values() if may_fall_back and e.automatic and e.repository != repository)
+    other = next((e for e in smaller if e.path.exists() or not hub_obstacle(*e.source)), None)
+    instead = f" A run will use {other.name!r}, which is {other.weakness}." if other else ""
+    yield "warning" if other else "fault", f"Cannot get {repository}: {obstacle}.{instead} {WAYS_TO_A_MODEL}"
+
+
+def _check_backend(model: Model, offline: bool) -> Remarks:
+    if model.warning:
+        yield "warning", model.warning
+    if isinstance(model, EmbeddedModel):
+        others = running_engines()
+        if (engine := ensure_engine(model.path, model.name)) not in others:
+            engine.stop()
+        yield "ok", f"The engine loads {model.path}."
+    elif isinstance(model, OpenAICompatible) and not offline:
+        yield from _check_server(model)
+    else:
+        yield "ok", f"{model.name}, through {model.provider}, was not tried."
+
+
+def _check_server(model: OpenAICompatible) -> Remarks:
+    names, server = asyncio.run(model.listed_names()), without_credentials(model.base_url)
+    if {model.name, f"{model.name}:latest"} & set(names) or (model.name == "default" and len(names) == 1):
+        yield "ok", f"{server} serves {names[0] if len(names) == 1 else model.name}."
+    else:  # no fault, since llama.cpp's server answers to any name
+        listed = ", ".join(names[:20]) or "no models"
+        yield "warning", f"{server} does not list {model.name!r}. It lists {listed}. Name one with -m."
+
+
+def check_embedder() -> Remarks:
+    if name := settings.text("EMBEDDER"):
+        yield from check_loading(FastEmbedder(name, download=False))
+    else:
+        yield "ok", "None, so memory is searched by words. SMALTI_EMBEDDER adds search by meaning."
+
+
+def check_loading(embedder: FastEmbedder) -> Remarks:
+    embedder.embed(["Does it load?"])
+    yield "ok", f"The embedder in {embedder.weights[0]} loads."
