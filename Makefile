@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
 MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint listings bench
 
 demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
@@ -15,8 +15,11 @@ test: $(VENV)/.has-test
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for system in linux darwin win32; do $(BIN)/mypy --platform $$system || exit 1; done
 	$(BIN)/lint-imports
+
+listings: $(VENV)/.has-smalti
+	cd tests && $(abspath $(BIN))/python -m support.reference && $(abspath $(BIN))/python -m support.surface
 
 bench: $(VENV)/.has-bench $(LEADERBOARD)
 	$(BIN)/python -m compileall -q src

@@ -1,6 +1,7 @@
 """The `smalti` command. Each subcommand imports the library only when it runs, so `--help` is quick."""
 
 import gc
+import os
 import signal
 import sys
 from typing import Annotated
@@ -78,6 +79,10 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             # A terminal that lacks a character must not lose the answer.
             reconfigure(errors="backslashreplace")
+            if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+                reconfigure(
+                    encoding="utf-8", errors="backslashreplace"
+                )  # a pipe would get the ANSI code page
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with reporting_errors():
         at_a_terminal = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))

@@ -17,7 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-NoteId = Annotated[str, typer.Argument(metavar="ID")]
+NoteId = Annotated[str, typer.Argument(metavar="ID", help="A note's id, as `smalti memory list` shows it.")]
 Words = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Or pipe it in.")]
 OfWorkspace = Annotated[Path, typer.Option("--workspace", "-w", metavar="FOLDER", help="Whose notes.")]
 Scope = Annotated[str | None, typer.Option(metavar="NAME", help="A scope, in place of the workspace's.")]
@@ -76,7 +76,7 @@ def list_notes(
 
 @app.command()
 def search(
-    query: Annotated[list[str], typer.Argument(metavar="QUERY")],
+    query: Annotated[list[str], typer.Argument(metavar="QUERY", help="The words to look for.")],
     most: Annotated[int, typer.Option("-k", "-n", min=1, metavar="N", help="How many to show.")] = 5,
     workspace: OfWorkspace = Path(),
     scope: Scope = None,

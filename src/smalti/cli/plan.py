@@ -14,7 +14,7 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 
-PlanFile = Annotated[Path, typer.Argument(metavar="FILE")]
+PlanFile = Annotated[Path, typer.Argument(metavar="FILE", help="A plan, as JSON.")]
 
 
 @app.command()

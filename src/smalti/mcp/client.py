@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AsyncExitStack, ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from smalti.concurrency import in_background
 from smalti.errors import SmaltiError
@@ -31,7 +31,7 @@ def server_tools(servers: Iterable[Server], folder: str | os.PathLike[str] = "."
     with ExitStack() as stack:
         starting = []
         for server in servers:
-            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+            log = cast("TextIO", stack.enter_context(tempfile.TemporaryFile("w+", errors="replace")))
             ready: Future[list[Tool]] = Future()
             ended = stack.enter_context(
                 in_background(_hold_open(server, server.expanded(), folder, log, ready))

@@ -30,6 +30,10 @@ PROMPT_SUFFIX = ".prompt"
 _MOST_TOKENS_SAVED = 2048
 _LOG_NAME = "engine.log"
 _DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
+if sys.platform == "win32":  # which ignores `start_new_session`
+    _APART_ON_WINDOWS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+else:
+    _APART_ON_WINDOWS = 0
 _BRIEF_SPINNING = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "300"}
 """Threads that sleep at once write a third slower. Ones that spin for long crawl beside a busy process."""
 _SHARE_OF_MEMORY = 0.7
@@ -186,6 +190,7 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
             cwd=folder,  # `-m` imports from the working folder, which must not be the user's
             env={**({} if "OMP_WAIT_POLICY" in os.environ else _BRIEF_SPINNING), **os.environ},
             start_new_session=True,  # Ctrl-C stops the command, not the engine
+            creationflags=_APART_ON_WINDOWS,
         )
     threading.Thread(target=process.wait, daemon=True).start()
     while not (engine := _ready_engine(folder)):

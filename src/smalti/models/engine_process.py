@@ -63,7 +63,9 @@ def _parameters(folder: Path, model_path: str, key: str, threads: int, window: i
 
 def _usable_cores() -> int:
     physical = psutil.cpu_count(logical=False) or 1
-    return min(physical, len(os.sched_getaffinity(0))) if sys.platform == "linux" else physical
+    if sys.platform == "linux":
+        return min(physical, len(os.sched_getaffinity(0)))
+    return physical
 
 
 def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:

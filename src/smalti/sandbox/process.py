@@ -43,7 +43,7 @@ def within_limits(command: Sequence[str], limits: Limits, *, isolated: bool) -> 
 
 def _counted_already() -> int:
     """Before Linux 5.14, the user's threads outside the walls count against the cap inside."""
-    if [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [5, 14]:
+    if sys.platform != "linux" or [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [5, 14]:
         return 0
     import psutil
 

@@ -21,6 +21,12 @@ from smalti.web.openai import routes as openai
 from smalti.web.service import Service
 from smalti.web.site import Site
 
+ROUTERS = (
+    *(("/api", part.router) for part in (overview, runs, files, tools, memory, evaluations)),
+    ("/v1", openai.router),
+    ("", pages.router),
+)
+
 
 def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
     """`hosts` are the names that it answers to, besides loopback's."""
@@ -38,10 +44,8 @@ def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
     service = app.state.service = Service(site, Access(token))
     app.add_middleware(Guard, access=service.access, hosts=hosts)
     described_token = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
-    for part in (overview, runs, files, tools, memory, evaluations):
-        app.include_router(part.router, prefix="/api", dependencies=described_token)
-    app.include_router(openai.router, prefix="/v1", dependencies=described_token)
-    app.include_router(pages.router)
+    for prefix, router in ROUTERS:
+        app.include_router(router, prefix=prefix, dependencies=described_token if prefix else [])
     app.mount("/static", StaticFiles(directory=pages.STATIC))
     for kind in (SmaltiError, OSError, ClientDisconnect, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
