@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -26,6 +26,8 @@ def test_links_lead_somewhere(page):
         ("long-work.md", "14\n"),
         ("memory.md", "Actually, the oven is serviced in May. 2\n"),
         ("plans.md", "42\n"),
+        ("moving.md", "17 sacks.\n"),
+        ("../CONTRIBUTING.md", "olleH\n"),
     ],
 )
 def test_examples_run(page, printed, capsys):

@@ -28,9 +28,11 @@ def configured_backend() -> SearchBackend:
 
 
 def _search_ddgs(query: str, most: int, seconds: float) -> list[Hit]:
-    from ddgs import DDGS
-    from ddgs.exceptions import DDGSException, TimeoutException
-
+    try:
+        from ddgs import DDGS
+        from ddgs.exceptions import DDGSException, TimeoutException
+    except ImportError:
+        raise ToolError("Web search needs `pip install 'smalti[search]'`, or SMALTI_SEARXNG_URL.") from None
     try:
         found = DDGS(timeout=math.ceil(seconds)).text(query, max_results=most)
     except TimeoutException as error:
