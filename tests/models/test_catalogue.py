@@ -72,6 +72,8 @@ def test_a_mirror_never_gets_the_saved_login(hub, monkeypatch, write, variable, 
 def test_telemetry_is_off_though_the_hubs_client_was_imported_first(hub, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
     monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
     hub.will(FILE)

@@ -13,7 +13,8 @@ from smalti import settings
 from smalti.errors import SmaltiError
 from smalti.scale.crew import Crew, Done, Job, Setup, Station
 
-_MOST_DEATHS_OF_A_JOB = 5
+_MOST_RETRIES = 20
+"""Until Ray declares a node dead, each try to reach it uses one up. Twenty last over a minute."""
 _UNLIMITED = 100_000
 """Of jobs on one worker. The driver holds them to the slots."""
 
@@ -73,9 +74,18 @@ class _Rota:
 
     def submit(self, job: Any, server: int) -> Future[Any]:
         worker = self._freed.pop() if self._freed else next(self._in_turn)
-        future: Future[Any] = worker.do.remote(job, server).future()
-        future.add_done_callback(lambda _: self._freed.append(worker))
-        return future
+        outcome: Future[Any] = Future()
+
+        def settle(remote: Future[Any]) -> None:
+            self._freed.append(worker)  # first, or the job that this one makes room for would go elsewhere
+            if error := remote.exception():
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(remote.result())
+
+        outcome.set_running_or_notify_cancel()
+        worker.do.remote(job, server).future().add_done_callback(settle)
+        return outcome
 
 
 def _takes_work(node: Mapping[str, Any]) -> bool:
@@ -94,7 +104,7 @@ def _worker_on(node_id: str, setup: Setup[Any, Any]) -> Any:
             # Older releases hide the node's GPUs from a worker that reserves none.
             runtime_env={"env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}},
             max_restarts=-1,
-            max_task_retries=_MOST_DEATHS_OF_A_JOB,
+            max_task_retries=_MOST_RETRIES,
             max_concurrency=_UNLIMITED,
         )
         .remote(setup, settings.for_other_machines())
