@@ -55,7 +55,7 @@ def test_a_node_killed_half_way_loses_nothing_and_doubles_nothing(cluster, serve
         try:
             assert all(stuck.acquire(timeout=100) for _ in range(4))
             in_hand = [line.split() for line in marks.read_text().splitlines() if int(line.split()[0]) > 20]
-            assert len({node for _, node in in_hand}) == 2, marks.read_text()
+            assert len({node for _, node in in_hand}) == 2
             cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
             is_open.set()
             assert process.wait(150) == 0, process.stderr.read()

@@ -100,6 +100,7 @@ def _worker_on(node_id: str, setup: Setup[Any, Any]) -> Any:
         ray.remote(_Worker)
         .options(
             num_cpus=0,  # so that it can move to a full node when its own dies
+            memory=1,  # Ray puts a worker that asks for nothing on a random node, whatever its affinity
             scheduling_strategy=NodeAffinitySchedulingStrategy(node_id, soft=True),
             # Older releases hide the node's GPUs from a worker that reserves none.
             runtime_env={"env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}},
