@@ -135,6 +135,24 @@ def test_the_call_after_a_lost_connection_opens_another(scripted, server, loss):
     assert "has stopped" in results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0].view
 
 
+def test_a_program_that_dies_is_started_again_for_the_next_call():
+    code = """
+import os
+from mcp.server.mcpserver import MCPServer
+app = MCPServer("frail")
+@app.tool()
+def work(die: bool) -> str:
+    return os._exit(1) if die else "back"
+app.run()
+"""
+    with server_tools([Server(name="s", command=sys.executable, args=["-c", code])]) as tools:
+        lost, found = (
+            results(tools, ToolCall(name="s_work", args={"die": die}), approve=allow_all)[0]
+            for die in (True, False)
+        )
+    assert (lost.status, found.view) == ("error", "back")
+
+
 def test_a_program_serves_several_runs_and_ends_with_the_block():
     others = psutil.Process().children()
     with server_tools([Server(name="time", **TIME)]) as tools:

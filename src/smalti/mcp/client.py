@@ -58,17 +58,11 @@ async def _hold_open(
 ) -> None:
     connection, loop = _Connection(server, folder, log), asyncio.get_running_loop()
 
-    async def send(name: str, arguments: dict[str, Any]) -> Any:
-        try:
-            client = await connection.client()
-        except Exception as error:
-            raise ConnectionError(f"Cannot reach the MCP server {server.name} ({_cause(error)}).") from error
-        return await client.call_tool(name, arguments)
-
     async def call(name: str, arguments: dict[str, Any]) -> Any:
         if not loop.is_running():
             raise ConnectionError(f"The MCP server {server.name} has stopped.")
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(send(name, arguments), loop))
+        sent = asyncio.run_coroutine_threadsafe(connection.call(name, arguments), loop)
+        return await asyncio.wrap_future(sent)
 
     listed = await _listed(await connection.client())
     prefix = re.sub(r"^(?=\d)|\W", "_", server.name)
@@ -91,7 +85,7 @@ async def _listed(client: "Client") -> list["types.Tool"]:
 
 
 class _Connection:
-    """Opens again when next needed: the SDK closes on a network error, and servers drop idle sessions."""
+    """Opens again when next needed: programs die, networks fail, and servers drop idle sessions."""
 
     def __init__(self, server: Server, folder: str | os.PathLike[str], log: TextIO) -> None:
         self._server, self._folder, self._log = server, folder, log
@@ -102,6 +96,22 @@ class _Connection:
             self._holder.cancel()
             self._open()
         return await asyncio.shield(self._opened)
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> Any:
+        from mcp import ConnectionClosedError
+
+        try:
+            client = await self.client()
+        except Exception as error:
+            message = f"Cannot reach the MCP server {self._server.name} ({_cause(error)})."
+            raise ConnectionError(message) from error
+        holder = self._holder
+        try:
+            return await client.call_tool(name, arguments)
+        except ConnectionClosedError:
+            # The holder ends only some time after a network error, and never after a program's death.
+            self._expired |= holder is self._holder
+            raise
 
     def _open(self) -> None:
         self._expired = False
