@@ -4,13 +4,16 @@ BIN := $(VENV)/bin
 LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
 MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
-.PHONY: demo test lint listings bench
+.PHONY: demo test fuzz lint listings bench
 
 demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n 2
+
+fuzz: $(VENV)/.has-test
+	$(BIN)/pytest -n 2 tests/test_fuzzing.py --hypothesis-profile fuzz
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

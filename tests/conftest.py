@@ -11,6 +11,7 @@ from smalti.models.engine import running_engines
 from support.chat_server import ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=10_000, database=None)
 settings.load_profile("seeded")
 # A background job ignores Ctrl-C, and the commands that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

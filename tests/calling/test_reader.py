@@ -82,6 +82,11 @@ def test_shapes_of_one_call(text, content):
             '<function=find>{"query": "{}", "where": "{\\"a\\": 1}"}</function>',
             {"query": "{}", "where": {"a": 1}},
         ),
+        (
+            '<｜DSML｜invoke name="find"><｜DSML｜parameter name="query" string=true>a b'
+            "</｜DSML｜parameter></｜DSML｜invoke>",
+            {"query": "a b"},
+        ),
         ("[find(query='''it's''', tags=('a', 'b'))]", {"query": "it's", "tags": ["a", "b"]}),
     ],
 )

@@ -36,6 +36,8 @@ def test_results_are_exact(workspace, expression, result):
         "2(3)",
         "9 ** 9 ** 9",
         "(-8) ** 0.5",
+        "1e-999 ** -0.5",
+        "1e-999 ** 0.001",
         "1+" * 100 + "1",
     ],
 )
@@ -43,8 +45,9 @@ def test_anything_else_is_refused(workspace, expression):
     assert error(calculator, workspace, expression=expression).code == "INVALID_ARGUMENT"
 
 
-def test_division_by_zero(workspace):
-    failure = error(calculator, workspace, expression="1 / (2 - 2)")
+@pytest.mark.parametrize("expression", ["1 / (2 - 2)", "0 ** -0.5"])
+def test_division_by_zero(workspace, expression):
+    failure = error(calculator, workspace, expression=expression)
     assert (failure.type, failure.code) == ("ZeroDivisionError", "EXECUTION_ERROR")
 
 

@@ -104,6 +104,17 @@ def test_each_tool_of_each_page_is_there_once(scripted, pages, names):
         assert [tool.name for tool in tools] == names
 
 
+def test_a_tool_whose_schema_is_not_valid_can_still_be_called(scripted, caplog):
+    schema = {"type": "object", "properties": {"box": {"properties": {"side": {}}, "required": True}}}
+    methods = {
+        "tools/list": lambda params: {"tools": [{"name": "a", "inputSchema": schema}]},
+        "tools/call": lambda params: text(json.dumps(params["arguments"])),
+    }
+    with scripted(methods) as tools:
+        (message,) = results(tools, ToolCall(name="s_a", args={"box": {"side": 2}}), approve=allow_all)
+    assert (message.view, "by name alone" in caplog.text) == ('{"box": {"side": 2}}', True)
+
+
 def test_a_server_without_tools_is_not_asked_for_them(scripted):
     with scripted({"tools/list": lambda params: refuses(404, "no")}, ["resources"]) as tools:
         assert tools == []

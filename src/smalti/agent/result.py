@@ -8,7 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from smalti import events
 from smalti.agent.approvals import refusal
-from smalti.errors import CallAbandoned, OutcomeUnknown, Status
+from smalti.errors import CallAbandoned, OutcomeUnknown, Status, StorageError
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -160,8 +160,10 @@ class RunResult:
     def _add_in_call_order(self, message: ToolMessage) -> None:
         """Calls finish in any order, but the prompt must not depend on that."""
         results = [message]
-        while isinstance(last := self.messages[-1], ToolMessage):
+        while self.messages and isinstance(last := self.messages[-1], ToolMessage):
             results.append(last)
             self.messages.pop()
-        order = [call.id for call in last.tool_calls] if isinstance(last, AssistantMessage) else []
+        order = [call.id for call in calls_in(self.messages[-1:])]
+        if any(result.tool_call_id not in order for result in results):
+            raise StorageError(f"The journal is damaged: it has a result of {message.name} without the call.")
         self.messages += sorted(results, key=lambda result: order.index(result.tool_call_id))

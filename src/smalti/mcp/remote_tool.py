@@ -1,16 +1,20 @@
 """A tool that an MCP server declares."""
 
+import logging
 import re
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from smalti.errors import ToolError
+from smalti.errors import ToolError, UsageError
 from smalti.messages import Media, to_json
 from smalti.tools.definition import ToolOptions
+from smalti.tools.schema import Schema, check_schema
 from smalti.tools.schema_tool import SchemaTool
 
 if TYPE_CHECKING:
     from mcp import types
+
+log = logging.getLogger(__name__)
 
 CALL_SECONDS = 300
 
@@ -26,12 +30,24 @@ class RemoteTool(SchemaTool):
         read_only = bool(described.annotations and described.annotations.read_only_hint)
         options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
         name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
-        super().__init__(function, name, described.description or "", described.input_schema, options)
+        schema = _usable(name, described.input_schema)
+        super().__init__(function, name, described.description or "", schema, options)
         self._server_scope = server_scope
 
     @property
     def approval_scope(self) -> str:
         return f"{self.name} of the {self._server_scope}"
+
+
+def _usable(name: str, schema: Schema) -> Schema:
+    """Of a schema that is not valid, only the parameters' names. The server checks the call anyway."""
+    try:
+        check_schema(schema)
+    except UsageError as error:
+        log.warning("The parameters of %s are offered by name alone. %s", name, error)
+        names = schema.get("properties")
+        return {"properties": {key: {} for key in names} if isinstance(names, dict) else {}}
+    return schema
 
 
 def _output(result: "types.CallToolResult") -> dict[str, Any]:

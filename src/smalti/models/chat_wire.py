@@ -119,7 +119,7 @@ class ReplyAssembler:
         for part in delta.get("tool_calls") or []:
             function = part.get("function") or {}
             call = self._call_for(part.get("id"), part.get("index"), function.get("name"))
-            call.name = function.get("name") or call.name
+            call.name = str(function.get("name") or call.name)
             arguments = function.get("arguments")
             if arguments is not None:
                 call.arguments += arguments if isinstance(arguments, str) else to_json(arguments)

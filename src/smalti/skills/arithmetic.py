@@ -44,6 +44,10 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
         return base ** int(exponent)
     if base < 0 and exponent.denominator != 1:
         raise InvalidArgument("A negative number has no real root.")
+    if base == 0 and exponent < 0:
+        raise ZeroDivisionError
+    if base != 0 and float(base) == 0:
+        raise InvalidArgument("A number is too small to work with.")
     return Fraction(repr(math.pow(base, exponent)))
 
 

@@ -43,12 +43,23 @@ def flat_properties(schema: Schema) -> dict[str, Schema]:
 
 
 def check_schema(schema: Schema) -> None:
-    from jsonschema import SchemaError
+    draft = _draft_of(schema)
+    if error := next(draft(_rules_of(draft)).iter_errors(schema), None):
+        raise UsageError(f"That is not a JSON Schema: {error.message[:200]}.")
 
-    try:
-        _draft_of(schema).check_schema(schema, format_checker=None)
-    except SchemaError as error:
-        raise UsageError(f"That is not a JSON Schema: {error.message[:200]}.") from None
+
+def _rules_of(draft: Any) -> Schema:
+    """An old draft lets anything stand under the newer keywords, which are read here all the same."""
+    rules: Schema = draft.META_SCHEMA
+    if "$vocabulary" in rules:
+        return rules
+    newer = {
+        "$ref": {"type": "string"},
+        "$defs": {"type": "object", "additionalProperties": {"$ref": "#"}},
+        "prefixItems": {"type": "array", "items": {"$ref": "#"}},
+    }
+    unnamed = {key: value for key, value in rules.items() if key not in ("id", "$id")}  # so "#" is this copy
+    return unnamed | {"properties": rules["properties"] | newer}
 
 
 def _draft_of(schema: Schema) -> Any:
@@ -121,7 +132,8 @@ def _flatten(
     if name := schema.get("$ref", "").rpartition("/")[2]:
         if name in enclosing:
             return {"type": "object"} | flat
-        return _flatten(definitions.get(name, {}) | flat, definitions, (*enclosing, name), parts)
+        defined = definitions[name] if isinstance(definitions.get(name), dict) else {}
+        return _flatten(defined | flat, definitions, (*enclosing, name), parts)
     for key in flat.keys() & {"items", "additionalProperties"}:
         flat[key] = _flatten(flat[key], definitions, enclosing, parts)
     for key in flat.keys() & {"anyOf", "oneOf", "prefixItems"}:

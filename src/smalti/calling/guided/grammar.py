@@ -26,6 +26,7 @@ object ::= "{" (string colon any (comma string colon any)*)? "}"
 any ::= string | number | boolean | null | array | object
 """
 _JSON_TYPES = ("string", "integer", "number", "boolean", "null")
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\0": r"\x00"})
 
 
 @dataclass(frozen=True)
@@ -147,4 +148,4 @@ def _single_value(schema: Schema, rules: _Rules) -> str:
 
 
 def _literal(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return f'"{text.translate(_ESCAPES)}"'
