@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 START_SECONDS = 60
 _MOST_PAGES = 100
 _MOST_EVENT_BYTES = 64 * MIB  # the SDK's own limit, 1 MiB, is less than a screenshot
+_CLOSED = (-32000, "Connection closed")  # servers use the code too, and on Python 3.10 the SDK has no class
 
 
 @contextmanager
@@ -98,7 +99,7 @@ class _Connection:
         return await asyncio.shield(self._opened)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Any:
-        from mcp import ConnectionClosedError
+        from mcp import MCPError
 
         try:
             client = await self.client()
@@ -108,9 +109,9 @@ class _Connection:
         holder = self._holder
         try:
             return await client.call_tool(name, arguments)
-        except ConnectionClosedError:
+        except MCPError as error:
             # The holder ends only some time after a network error, and never after a program's death.
-            self._expired |= holder is self._holder
+            self._expired |= (error.code, error.message) == _CLOSED and holder is self._holder
             raise
 
     def _open(self) -> None:
