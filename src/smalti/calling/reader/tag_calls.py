@@ -73,9 +73,12 @@ def read_dsml(cursor: Cursor, offered: Offered) -> Found:
         while cursor.expect('<｜DSML｜parameter name="', "</｜DSML｜invoke>") != "</｜DSML｜invoke>":
             key, attributes = cursor.until('"'), cursor.until(">")
             text = cursor.until("</｜DSML｜parameter>")
-            value = text if '"true"' in attributes else Unquoted(text)
-            if '"false"' in attributes and (value := load_value(text, otherwise=Broken)) is Broken:
-                raise Broken(f"the value of {key} is not JSON")
+            if '"false"' in attributes:
+                value = load_value(text, otherwise=Broken)
+                if value is Broken:
+                    raise Broken(f"the value of {key} is not JSON")
+            else:
+                value = text if '"true"' in attributes else Unquoted(text)
             add_once(draft.args, key, value)
         found.calls.append(draft)
     cursor.take("</｜DSML｜tool_calls>", "</｜DSML｜function_calls>")
