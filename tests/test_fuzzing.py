@@ -22,7 +22,7 @@ from smalti.messages import UserMessage, to_json
 from smalti.models import EmbeddedModel, Request
 from smalti.models.chat_client import ChatClient
 from smalti.skills import calculator
-from smalti.tools.schema import check_schema
+from smalti.tools.outside_schema import OutsideSchema
 from smalti.tools.schema_tool import tool_of_another_program
 from support.chat_server import delta, events
 from support.reply_formats import TOOLS, WRITERS
@@ -119,10 +119,10 @@ def test_the_stream_decoder(chunks):
 @example({"properties": {"a": {"$ref": "#/$defs/A"}}, "$defs": {"A": {"properties": None}}})
 def test_the_engine_takes_the_grammar_of_any_schema_that_is_accepted(tiny, schema):
     try:
-        check_schema(schema)
+        OutsideSchema(schema).check()
     except UsageError:
         reject()
-    tool = tool_of_another_program("book", "", schema)
+    tool = tool_of_another_program("book", "", OutsideSchema(schema))
     grammar = write_grammar({"book": tool}, Allowed({"book": {}}, answer=False))
 
     async def ask():

@@ -41,6 +41,11 @@ class ToolCall(Record):
     def __str__(self) -> str:
         return f"{self.name}({', '.join(f'{name}={to_json(value)}' for name, value in self.args.items())})"
 
+    @property
+    def fingerprint(self) -> str:
+        """The same for two calls that ask the same, whatever their ids and the order of their arguments."""
+        return json.dumps([self.name, self.args], sort_keys=True)
+
 
 class Media(Record):
     """A picture or a sound. A tool hands one to the model by returning it, alone or as a dict's value."""

@@ -14,7 +14,8 @@ from smalti.calling.reader.literals import load_value
 from smalti.errors import UnusableAnswer, UsageError
 from smalti.messages import to_json
 from smalti.tools import Facts
-from smalti.tools.schema import check_schema, flattened, problems_by_schema
+from smalti.tools.outside_schema import OutsideSchema
+from smalti.tools.schema import flattened
 
 _FENCED = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 _NOT_JSON = object()
@@ -24,15 +25,15 @@ class StructuredOutput(Extension):
     def __init__(self, output_type: Any) -> None:
         self._adapter: TypeAdapter[Any] | None = None
         if isinstance(output_type, Mapping):
-            self._schema = dict(output_type)
-            check_schema(self._schema)
+            self._schema = OutsideSchema(dict(output_type))
+            self._schema.check()
         else:
             try:
                 self._adapter = TypeAdapter(output_type)
-                self._schema = self._adapter.json_schema()
+                self._schema = OutsideSchema(self._adapter.json_schema())
             except (PydanticUserError, TypeError, NameError) as error:
                 raise UsageError(f"{output_type!r} cannot be an output type: JSON cannot hold it.") from error
-        self._flat = flattened(self._schema)
+        self._flat = flattened(self._schema.written)
         self.instructions = (
             f"Your final answer is JSON that meets this schema, and nothing else:\n{to_json(self._flat)}"
         )
@@ -56,7 +57,7 @@ class StructuredOutput(Extension):
                 problems = [
                     ": ".join([*map(str, entry["loc"]), entry["msg"]]) for entry in error.errors()[:5]
                 ]
-        elif not (problems := problems_by_schema(self._schema, value := json.loads(answer))):
+        elif not (problems := self._schema.problems_of(value := json.loads(answer))):
             return value
         raise _invalid(f"does not meet the schema ({'; '.join(problems)})")
 

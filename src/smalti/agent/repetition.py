@@ -1,6 +1,5 @@
 """Notices a model that repeats itself or goes in circles. It is told once, and then the run ends."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -46,11 +45,11 @@ class Repetition(Extension):
         reply = await proceed(facts)
         calls = reply.message.tool_calls
         just_warned = bool(made) and made[-1].step in warned_steps
-        known = {_key(other.call) for other in made} if just_warned else set()
+        known = {other.call.fingerprint for other in made} if just_warned else set()
         if (
             just_warned
             and calls
-            and (len(warned_steps) >= _MOST_CIRCLES or all(_key(call) in known for call in calls))
+            and (len(warned_steps) >= _MOST_CIRCLES or all(call.fingerprint in known for call in calls))
         ):
             self._run.record(ReplyDiscarded(reason="it goes in circles", raw=reply.raw, usage=reply.usage))
             results = {str(other.call): other.message.view.removesuffix(WARNING) for other in made}
@@ -64,7 +63,7 @@ class Repetition(Extension):
         return not (tool and tool.options.repeatable) and any(
             other.step < made.step
             and (other.message.result.output, other.message.result.error) == (result.output, result.error)
-            and _key(other.call) == _key(made.call)
+            and other.call.fingerprint == made.call.fingerprint
             for other in others
         )
 
@@ -84,7 +83,3 @@ class Repetition(Extension):
             elif message.role == "tool" and message.tool_call_id in calls:
                 call, made_at = calls[message.tool_call_id]
                 yield _Made(call, message, made_at)
-
-
-def _key(call: ToolCall) -> str:
-    return json.dumps([call.name, call.args], sort_keys=True)

@@ -9,7 +9,8 @@ from smalti.course.skills import SKILLS
 from smalti.errors import NotAllowed
 from smalti.messages import ToolSchema
 from smalti.tools import Tool
-from smalti.tools.schema import Schema, problems_by_schema
+from smalti.tools.outside_schema import OutsideSchema
+from smalti.tools.schema import Schema
 
 
 class _Function(Section):
@@ -60,7 +61,7 @@ class DescribedTool(Tool):
         problems = [f"there is no parameter {name!r}" for name in args if name not in properties]
         problems += [f"{name} is missing" for name in self.parameters["required"] if name not in args]
         if untyped := {name: properties[name] for name in self._untyped if name in args}:
-            problems += problems_by_schema({"properties": untyped}, args)
+            problems += OutsideSchema({"properties": untyped}).problems_of(args)
         if problems:
             raise self.wrong_arguments(problems)
         own: Json = self._declared["properties"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from smalti import settings
 from smalti.errors import ToolError
+from smalti.loopback import may_use_proxy
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,10 @@ def searxng(url: str) -> SearchBackend:
     def search(query: str, most: int, seconds: float) -> list[Hit]:
         address = url.rstrip("/").removesuffix("/search") + "/search"
         try:
-            local = httpx.URL(address).host in ("127.0.0.1", "localhost", "::1")
+            proxied = may_use_proxy(httpx.URL(address).host)
             parameters = {"q": query, "format": "json"}
             response = httpx.get(
-                address, params=parameters, timeout=seconds, follow_redirects=True, trust_env=not local
+                address, params=parameters, timeout=seconds, follow_redirects=True, trust_env=proxied
             )
             if response.status_code == 403:
                 raise ToolError(

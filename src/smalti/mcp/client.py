@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO, cast
 from smalti.concurrency import in_background
 from smalti.errors import SmaltiError
 from smalti.files.limits import MIB
+from smalti.loopback import may_use_proxy
 from smalti.mcp.config import Server
 from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool
 from smalti.tools import Tool
@@ -148,8 +149,8 @@ class _Connection:
             transport = stdio_client(program, self._log)
         else:
             url = httpx2.URL(server.url or "")
-            local = url.host in ("127.0.0.1", "localhost", "::1")
-            http = httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS, trust_env=not local)
+            proxied = may_use_proxy(url.host)
+            http = httpx2.AsyncClient(headers=server.headers, timeout=CALL_SECONDS, trust_env=proxied)
             http.event_hooks["response"].append(self._note_refusal)
             await stack.enter_async_context(http)
             transport = streamable_http_client(

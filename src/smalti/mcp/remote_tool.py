@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from smalti.errors import ToolError, UsageError
 from smalti.messages import Media, to_json
 from smalti.tools.definition import ToolOptions
-from smalti.tools.schema import Schema, check_schema
+from smalti.tools.outside_schema import OutsideSchema
 from smalti.tools.schema_tool import SchemaTool
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class RemoteTool(SchemaTool):
         read_only = bool(described.annotations and described.annotations.read_only_hint)
         options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
         name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
-        schema = _usable(name, described.input_schema)
+        schema = _usable(name, OutsideSchema(described.input_schema))
         super().__init__(function, name, described.description or "", schema, options)
         self._server_scope = server_scope
 
@@ -39,14 +39,14 @@ class RemoteTool(SchemaTool):
         return f"{self.name} of the {self._server_scope}"
 
 
-def _usable(name: str, schema: Schema) -> Schema:
+def _usable(name: str, schema: OutsideSchema) -> OutsideSchema:
     """Of a schema that is not valid, only the parameters' names. The server checks the call anyway."""
     try:
-        check_schema(schema)
+        schema.check()
     except UsageError as error:
         log.warning("The parameters of %s are offered by name alone. %s", name, error)
-        names = schema.get("properties")
-        return {"properties": {key: {} for key in names} if isinstance(names, dict) else {}}
+        names = schema.written.get("properties")
+        return OutsideSchema({"properties": {key: {} for key in names} if isinstance(names, dict) else {}})
     return schema
 
 

@@ -16,6 +16,7 @@ import pydantic_core
 from httpx_sse import EventSource
 
 from smalti.errors import ModelError, SmaltiError, StreamBroken
+from smalti.loopback import may_use_proxy
 from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
@@ -32,8 +33,7 @@ def open_http(url: str, timeout: float) -> httpx.AsyncClient:
     address = httpx.URL(url)
     return httpx.AsyncClient(
         timeout=httpx.Timeout(timeout, connect=10),
-        # A proxy cannot reach this machine's own ports, and must not see what is sent to them.
-        trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
+        trust_env=may_use_proxy(address.host),
         # Loading certificates is slow, and plain HTTP has no use for them.
         verify=True if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
     )

@@ -1,9 +1,7 @@
 """JSON Schema in the short, flat form that small models read best."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from typing import Any
 
 from pydantic import BaseModel
@@ -40,67 +38,6 @@ def flattened(schema: Schema) -> Schema:
 def flat_properties(schema: Schema) -> dict[str, Schema]:
     properties = flattened(schema).get("properties", {})
     return {name: member if isinstance(member, dict) else {} for name, member in properties.items()}
-
-
-def check_schema(schema: Schema) -> None:
-    draft = _draft_of(schema)
-    if error := next(draft(_rules_of(draft)).iter_errors(schema), None):
-        raise UsageError(f"That is not a JSON Schema: {error.message[:200]}.")
-
-
-def _rules_of(draft: Any) -> Schema:
-    """An old draft lets anything stand under the newer keywords, which are read here all the same."""
-    rules: Schema = draft.META_SCHEMA
-    if "$vocabulary" in rules:
-        return rules
-    newer = {
-        "$ref": {"type": "string"},
-        "$defs": {"type": "object", "additionalProperties": {"$ref": "#"}},
-        "prefixItems": {"type": "array", "items": {"$ref": "#"}},
-    }
-    unnamed = {key: value for key, value in rules.items() if key not in ("id", "$id")}  # so "#" is this copy
-    return unnamed | {"properties": rules["properties"] | newer}
-
-
-def _draft_of(schema: Schema) -> Any:
-    """The one that it names, or else the newest that it is valid in: few tools say which they write."""
-    from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator
-    from jsonschema.validators import validator_for
-
-    drafts = (Draft202012Validator, Draft7Validator, Draft4Validator)
-    fitting = next((draft for draft in drafts if draft(draft.META_SCHEMA).is_valid(schema)), drafts[0])
-    return validator_for(schema, fitting) if isinstance(schema.get("$schema"), str) else fitting
-
-
-def _check_pattern(validator: Any, pattern: str, value: Any, schema: Schema) -> Iterator[Exception]:
-    """Patterns are JavaScript's, and `regex` reads more of those than `re` does, such as `\\p{L}`."""
-    import regex
-    from jsonschema import ValidationError
-
-    with suppress(regex.error, TimeoutError):
-        if isinstance(value, str) and not regex.search(pattern, value, timeout=1):
-            yield ValidationError(f"{value!r} does not match {pattern!r}")
-
-
-def problems_by_schema(schema: Schema, value: Any) -> list[str]:
-    """The first few ways in which the value breaks a schema from outside."""
-    from jsonschema.validators import extend
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    draft = extend(_draft_of(schema), {"pattern": _check_pattern})  # type: ignore[no-untyped-call]
-    # With an empty registry, a `$ref` to a URL is never fetched.
-    errors = draft(schema, registry=Registry()).iter_errors(value)
-    try:
-        return [": ".join([*map(str, error.path), error.message[:200]]) for error in islice(errors, 5)]
-    except Unresolvable as error:
-        raise UsageError(
-            f"The schema refers to {error.ref}, which it does not hold. Put that under $defs."
-        ) from None
-    except re.error as error:
-        raise UsageError(f"The schema has a pattern that cannot be read: {error}.") from None
-    except RecursionError:
-        raise UsageError("The schema refers to itself without end. Give it a type.") from None
 
 
 def alternatives(schema: Any) -> list[Schema]:

@@ -9,12 +9,12 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smalti.files.limits import MIB
+from smalti.loopback import LOOPBACK_HOSTS
 from smalti.web.access import Access
 from smalti.web.failures import Forbidden, HttpError, SignInNeeded, TooLarge, error_response
 from smalti.web.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::([0-9]{1,5}))?", re.ASCII)
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -32,7 +32,7 @@ _HEADERS = {
 class Guard:
     def __init__(self, app: ASGIApp, access: Access, hosts: Collection[str]) -> None:
         self._app, self._access = app, access
-        self._hosts = {*_LOOPBACK, *(host.lower() for host in hosts)}
+        self._hosts = {*LOOPBACK_HOSTS, *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -190,7 +190,7 @@ class Review:
         return any(isinstance(kind, Code) for kind in kinds) and self._has_failed(call)
 
     def _has_failed(self, made: ToolCall) -> bool:
-        ids = {call.id for call in self._facts.calls if _key(call) == _key(made)}
+        ids = {call.id for call in self._facts.calls if call.fingerprint == made.fingerprint}
         results = [m.result for m in self._facts.messages if m.role == "tool" and m.tool_call_id in ids]
         return any(r.error or (r.output or {}).get("status") == "error" for r in results)
 
@@ -202,8 +202,8 @@ class Review:
         made: set[str] = set()
         repeat = False
         for step in [*self._facts.steps, beside]:
-            changes = {_key(c) for c in step if c.name in tools and not tools[c.name].options.read_only}
-            repeat = _key(call) in map(_key, step) or (repeat and changes <= made)
+            changes = {c.fingerprint for c in step if c.name in tools and not tools[c.name].options.read_only}
+            repeat = any(c.fingerprint == call.fingerprint for c in step) or (repeat and changes <= made)
             made |= changes
         return repeat
 
@@ -221,7 +221,3 @@ class Review:
         for tool in self._facts.tools.values():
             for parameter, grounding in tool.groundings.items() if tool.options.read_only else ():
                 yield tool.name, parameter, grounding
-
-
-def _key(call: ToolCall) -> str:
-    return repr((call.name, sorted(call.args.items())))

@@ -12,6 +12,8 @@ from smalti.errors import SmaltiError, StopRun
 from smalti.evaluation.bfcl.scoring import Expected, Function, are_right
 from smalti.evaluation.tasks import Case
 from smalti.messages import ToolCall, ToolMessage
+from smalti.tools import Tool
+from smalti.tools.outside_schema import OutsideSchema
 from smalti.tools.schema_tool import tool_of_another_program
 
 SETS = {
@@ -29,11 +31,7 @@ class CallTask(Case):
     """Empty where no function fits."""
 
     def equip(self, agent: Agent) -> Agent:
-        tools = [
-            tool_of_another_program(f["name"], f["description"], _as_json_schema(f["parameters"]))
-            for f in self.functions
-        ]
-        return agent.replace(tools=tools, max_steps=1, extensions=[_Unrun()])
+        return agent.replace(tools=map(_as_tool, self.functions), max_steps=1, extensions=[_Unrun()])
 
     def is_solved(self, result: RunResult, workspace: Path) -> bool:
         calls = result.tool_calls if result.status == "calls_returned" else []  # an unreadable reply has none
@@ -87,6 +85,11 @@ def _read_set(archive: zipfile.ZipFile, kind: str, name: str) -> list[CallTask]:
 def _undotted(name: str) -> str:
     """As the leaderboard itself does for OpenAI's format, whose names hold no dots."""
     return name.replace(".", "_")
+
+
+def _as_tool(function: Function) -> Tool:
+    schema = OutsideSchema(_as_json_schema(function["parameters"]))
+    return tool_of_another_program(function["name"], function["description"], schema)
 
 
 def _as_json_schema(described: dict[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from smalti.calling import Reply
 from smalti.errors import InvalidArgument, StopRun, UnreadableReply, UsageError
 from smalti.messages import AssistantMessage, ToolCall, ToolMessage
 from smalti.tools import Facts, Tool
+from smalti.tools.outside_schema import OutsideSchema
 from smalti.tools.repair import repair_arguments
-from smalti.tools.schema import check_schema
 from smalti.tools.schema_tool import tool_of_another_program
 from smalti.web.openai.wire import ChatRequest, Function, NarrowedChoice, OfferedTool
 
@@ -67,9 +67,9 @@ class CallerTools(Extension):
 
 
 def _tool_for(function: Function) -> Tool:
-    schema = function.parameters or {"type": "object"}
+    schema = OutsideSchema(function.parameters or {"type": "object"})
     try:
-        check_schema(schema)
+        schema.check()
         return tool_of_another_program(function.name, function.description or "", schema)
     except UsageError as error:
         raise UsageError(f"The parameters of {function.name}: {error}") from None
