@@ -4,12 +4,11 @@ from typing import Annotated
 
 import pytest
 
-from smalti import Agent, tool
-from smalti.agent import allow_all
-from smalti.models import ScriptedModel
+from smalti import tool
 from smalti.skills import toolset
 from smalti.tools import Column, ExistingFile
 from support import documents
+from support.guided import run_guided
 
 
 @pytest.fixture(autouse=True)
@@ -22,17 +21,7 @@ def files(write):
 @pytest.fixture
 def run(workspace):
     def run(request, *replies, tools=None):
-        model = ScriptedModel(replies)
-        stream = Agent(
-            model, tools or toolset("basic_tools"), workspace=workspace, calling="guided", approve=allow_all
-        ).stream(request)
-        events = list(stream)
-        result = stream.result
-        assert (result.status, len(model.requests)) == ("success", len(replies))
-        assert "".join(event.text for event in events if event.type == "text_delta") == result.answer
-        result.objections = [event.reason for event in events if event.type == "reply_discarded"]
-        result.grammars = [request.grammar for request in model.requests]
-        return result
+        return run_guided(workspace, request, replies, tools or toolset("basic_tools"))
 
     return run
 

@@ -80,7 +80,14 @@ def test_a_bad_task_is_named(tasks_file, line, cause):
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("tasks", 40), ("second-tasks", 40), ("fresh-tasks", 40), ("function-tasks", 20)]
+    ("name", "count"),
+    [
+        ("tasks", 40),
+        ("second-tasks", 40),
+        ("fresh-tasks", 40),
+        ("function-tasks", 20),
+        ("household-tasks", 18),
+    ],
 )
 def test_the_projects_task_sets_load(name, count):
     assert len(load_tasks(Path(__file__).parents[2] / "benchmarks" / name / "tasks.jsonl")) == count

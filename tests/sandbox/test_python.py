@@ -75,3 +75,14 @@ def test_unit_tests(workspace):
     broken = output(python_unit_test_sandbox, workspace, code="def half(", tests=tests, timeout_seconds=5)
     assert (broken["status"], broken["passed_count"]) == ("error", 0)
     assert error(python_unit_test_sandbox, workspace, code="pass", tests=[]).code == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("code", ["python 工具/a b.py", '!python3 "工具/a b.py"', "print(len('abc')"])
+def test_a_command_runs_its_script_and_a_last_bracket_is_closed(workspace, write, code):
+    write("工具/a b.py", "print(1 + 2)")
+    assert output(run_python, workspace, code=code)["stdout"] == "3\n"
+
+
+def test_a_script_outside_the_workspace_is_not_run(workspace):
+    (workspace.parent / "a.py").write_text("print(1)")
+    assert error(run_python, workspace, code="python ../a.py").code == "PATH_ESCAPE"

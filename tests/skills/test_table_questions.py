@@ -45,6 +45,7 @@ def ask(workspace, write):
         ("code = 007", 45),
         ("day = 2025-02", 42.5),
         ("day = February", 53.5),
+        ("day = 二月份", 53.5),
         ("day = 2026", 11),
         ("day >= 2025/2/14", 51),
         ("day < 2025年2月", 5),
@@ -186,3 +187,10 @@ def test_a_long_table_reads_alike_in_its_plain_quoted_and_untidy_parts(workspace
         {"size": sum(range(40_000))},
         2,
     )
+
+
+@pytest.mark.parametrize("month", ["January", "一月份", "1 月"])
+def test_a_request_that_names_one_month_is_shown_that_month_alone(workspace, write, month):
+    write("t.csv", as_csv([HEADER, *ROWS]))
+    view = call(table_analyzer, workspace, {"path": "t.csv"}, f"hours, {month}").view
+    assert ("hours where month is 2025-01: 5" in view, "month is 2025-02" in view) == (True, False)

@@ -125,3 +125,15 @@ def test_a_new_file_in_a_folder_named_data_is_not_its_namesake_at_the_top(worksp
 def test_the_python_that_runs_smalti_is_protected_inside_the_workspace(workspace, monkeypatch):
     monkeypatch.setattr("sys.prefix", str(workspace / "venv"))
     assert error(write_file, workspace, path="venv/lib/a.pth", content="x").code == "PERMISSION_DENIED"
+
+
+def test_a_change_may_not_break_a_python_file_that_was_whole(workspace, write):
+    whole, broken = write("a.py", "def f():\n    return 1\n"), write("b.py", "print 1\n")
+    assert "valid Python" in error(edit_file, workspace, path="a.py", old="f():", new="f(): return 2").message
+    output(edit_file, workspace, path="b.py", old="1", new="2")
+    assert (whole.read_text(), broken.read_text()) == ("def f():\n    return 1\n", "print 2\n")
+
+
+def test_the_last_bracket_of_a_script_is_closed(workspace):
+    output(write_file, workspace, path="a.py", content="print(len('ab')")
+    assert (workspace / "a.py").read_text() == "print(len('ab'))\n"

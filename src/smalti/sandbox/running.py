@@ -12,6 +12,7 @@ from typing import IO
 from smalti import settings
 from smalti.errors import NotAllowed
 from smalti.files.limits import MIB
+from smalti.files.text import open_text
 from smalti.sandbox import bubblewrap
 from smalti.sandbox.base import Limits, Outcome, Value
 from smalti.sandbox.process import chosen_environment, supervise, within_limits
@@ -37,6 +38,15 @@ async def run_python(code: str, workspace: Path, limits: Limits, expressions: Se
         ):  # the code ended early, or wrote there
             outcome.values = [Value(**value) for value in json.loads(report.read(4 * MIB))]
     return outcome
+
+
+async def run_script(script: Path, arguments: Sequence[str], workspace: Path, limits: Limits) -> Outcome:
+    """A Python file of the workspace, as `python` would run it. Monty gets its text alone."""
+    if bubblewrap.obstacle():
+        with open_text(script) as text:
+            return await run_python(text.read(), workspace, limits)
+    command = [sys.executable, "-B", "-u", "-X", "utf8", "--", str(script.relative_to(workspace)), *arguments]
+    return await _behind_walls(command, workspace, False, limits)
 
 
 def runs_unisolated() -> bool:

@@ -2,12 +2,15 @@
 
 import ast
 import math
+import re
+import shlex
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from smalti import sandbox
+from smalti.files.syntax import with_last_call_closed
 from smalti.sandbox import Limits, Outcome, Value
 from smalti.skills import examples
 from smalti.tools import Code, Workspace, tool
@@ -15,6 +18,8 @@ from smalti.tools import Code, Workspace, tool
 ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]
 Seconds = Annotated[float, Field(gt=0, le=5)]
 OutputChars = Annotated[int, Field(ge=1, le=8000)]
+
+_SCRIPT_COMMAND = re.compile(r"""!?python3? +(["']?)(?P<script>[\w./\\ -]+?\.py)\1(?P<arguments> .*)?""")
 
 
 class Case(BaseModel):
@@ -43,7 +48,11 @@ def _report(outcome: Outcome, limits: Limits) -> dict[str, Any]:
 async def run_python(code: Annotated[str, Code("Python")], *, workspace: Workspace) -> dict[str, Any]:
     """Run Python, if nothing else fits."""
     limits = Limits()
-    return _report(await sandbox.run_python(_printing_its_value(code), workspace.root, limits), limits)
+    if typed := _SCRIPT_COMMAND.fullmatch(code.strip()):  # as a model writes it when told to run a file
+        script, arguments = workspace.file(typed["script"]), shlex.split(typed["arguments"] or "")
+        return _report(await sandbox.run_script(script, arguments, workspace.root, limits), limits)
+    program = _printing_its_value(with_last_call_closed(code))
+    return _report(await sandbox.run_python(program, workspace.root, limits), limits)
 
 
 def _printing_its_value(code: str) -> str:

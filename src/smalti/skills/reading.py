@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from smalti.files.documents import Document, is_document, open_contents, read_document
+from smalti.files.index import find_candidates
 from smalti.files.limits import MIB
 from smalti.files.media import is_media, read_media
 from smalti.files.passages import Matches
@@ -19,12 +20,17 @@ Count = Annotated[int, Field(ge=0), WithJsonSchema({"type": "integer"})]  # stat
 
 Length = Annotated[int, Field(ge=1, le=10**9)]
 _PASSAGES = 3
+_FILES_SHOWN = 12
 _CHARS_SEARCHED = 5 * MIB
 
 
 def view_part(output: dict[str, Any], request: str) -> str:
     if "entries" in output:
-        return view_listing(output, request)
+        passages = output.get("passages", {})
+        entries = [
+            f"{entry}: {passages[entry]}" if entry in passages else entry for entry in output["entries"]
+        ]
+        return view_listing(output | {"entries": entries}, request)
     if "media" in output:
         return f"{output['source']} is attached."
     lines = [output["content"] if output["truncated"] else output["content"].strip() or "[There is no text.]"]
@@ -113,7 +119,8 @@ def read_file(
     """Read a file or folder whose path is known."""
     workspace = facts.workspace
     if workspace.resolve(path).is_dir():
-        return ls(path, workspace=workspace)
+        listing = ls(path, workspace=workspace)
+        return listing | {"passages": _passages_in_folder(listing, facts)}
     file = workspace.file(path)
     if is_media(file):
         return {"source": workspace.relative(file), "media": read_media(file)}
@@ -124,6 +131,21 @@ def read_file(
         passages = islice(rest.passages(), _PASSAGES if any(rest.counts.values()) else 0)
         part["passages"] = [" ".join(passage.text.split()) for passage in passages]
     return part
+
+
+def _passages_in_folder(listing: dict[str, Any], facts: Facts) -> dict[str, str]:
+    """Given only names, a small model makes up what the files hold."""
+    files = [entry for entry in listing["entries"] if facts.workspace.has_file(entry)]
+    sought = terms(facts.request.replace(listing["path"], " ") if listing["path"] != "." else facts.request)
+    if not (sought and 0 < len(files) <= _FILES_SHOWN):
+        return {}
+    texts = find_candidates(facts.workspace, files, sought, _FILES_SHOWN).texts
+    found = {path: Matches(text, sought) for path, text in texts.items()}
+    return {
+        path: " ".join(next(matches.passages()).text.split())
+        for path, matches in found.items()
+        if any(matches.counts.values())
+    }
 
 
 def _document(file: Path) -> Document:

@@ -64,7 +64,9 @@ def _hit(path: str, text: str, rarity: dict[str, float]) -> dict[str, Any] | Non
     counts = {term: count for term in rarity if (count := in_text.counts[term] + in_name.counts[term])}
     if not counts:
         return None
-    passage = next(in_text.passages())
+    # The words of a manual's name are on its cover, so the request's other words say where to look.
+    beyond_name = [term for term in counts if not in_name.counts[term]]
+    passage = next((Matches(text, beyond_name) if 0 < len(beyond_name) < len(counts) else in_text).passages())
     return {
         "path": path,
         # Repeats count for ever less, so that a file with more of the terms comes first.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from smalti.files.tables.dates import month_number, months_in
 from smalti.language import mentions
 
 _COLUMNS_SHOWN = 12
@@ -28,6 +29,9 @@ def view_table(output: Output, request: str) -> str:
     named = {
         name: [value for value in groups if mentions(about, value)] for name, groups in groupings.items()
     }
+    if "month" in groupings and not output["where"] and len(months := months_in(about)) == 1:
+        ending = f"-{month_number(months[0]):02}"
+        named["month"] = named["month"] or [value for value in groupings["month"] if value.endswith(ending)]
     compared = [name for name in groupings if len(named[name]) != 1 and _is_compared(name, output, about)]
     parts = [
         (f" where {name} is {value}", groups[value])

@@ -1,7 +1,6 @@
 """The tools that change files. Each change is first worked out in full, so the user approves just that."""
 
 import difflib
-import json
 import os
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -15,6 +14,7 @@ from smalti.files.editing import SavedText
 from smalti.files.formulas import SPREADSHEET_TEXT_SUFFIXES, without_formulas
 from smalti.files.loose_json import as_json
 from smalti.files.media import is_media
+from smalti.files.syntax import SYNTAXES, json_flaw, with_last_call_closed
 from smalti.skills import examples
 from smalti.tools import Excerpt, ExistingFile, NewFile, Passage, Workspace, tool
 
@@ -33,13 +33,13 @@ class _Change:
         suffix = file.suffix.lower()
         if suffix in SPREADSHEET_TEXT_SUFFIXES:
             after = replace(after, text=without_formulas(after.text, before.text))
-        # A file that was not strict JSON before, such as one with comments, may stay so.
-        if (
-            suffix == ".json"
-            and (flaw := _json_flaw(after.text))
-            and not (before.text and _json_flaw(before.text))
-        ):
-            raise InvalidArgument(f"{file.name} would not be valid JSON ({flaw}), so nothing was written.")
+        if suffix in SYNTAXES:
+            language, flaw_of = SYNTAXES[suffix]
+            # A file that was not strict before, such as JSON with comments, may stay so.
+            if (flaw := flaw_of(after.text)) and not (before.text and flaw_of(before.text)):
+                raise InvalidArgument(
+                    f"{file.name} would not be valid {language} ({flaw}), so nothing was written."
+                )
         after.to_bytes()
         return cls(workspace, file, before, after)
 
@@ -72,18 +72,12 @@ def _text_file(path: str, workspace: Workspace) -> tuple[Path, SavedText]:
     return file, SavedText.read(workspace.file(file)) if os.path.lexists(file) else SavedText(file.name)
 
 
-def _json_flaw(text: str) -> str | None:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError) as error:
-        return str(error)
-    return None
-
-
 def _writing(path: str, content: str, workspace: Workspace) -> _Change:
     file, before = _text_file(path, workspace)
-    if file.suffix.lower() == ".json" and content.strip() and _json_flaw(content):
+    if file.suffix.lower() == ".json" and content.strip() and json_flaw(content):
         content = as_json(content)
+    elif file.suffix.lower() == ".py":
+        content = with_last_call_closed(content)
     return _Change.checked(workspace, file, before, before.holding(content))
 
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _LISTED_FILES = 5000
 _LONGEST_REQUEST = 1000
-_SAVED_TYPES = (".txt", ".md", ".csv", ".tsv", ".json")
+_SAVED_TYPES = (".txt", ".md", ".csv", ".tsv", ".json", ".py")
 _SUFFIX = re.compile(r"(?<=\S)\.[A-Za-z][A-Za-z0-9]{0,7}(?![A-Za-z0-9_/]|\.[A-Za-z])")
 _PATH_END = re.compile(r"[\w./\\:~-]*$")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
@@ -118,6 +118,24 @@ class Facts:
     def named_files(self) -> list[str]:
         """The existing files that the request names."""
         return list(dict.fromkeys(path for path, exists in self._named_paths if exists))
+
+    @cached_property
+    def named_folders(self) -> list[str]:
+        """Those that the request spells with a slash. A bare name, such as "notes", may be only a word."""
+        wording = self.wording.replace("\\", "/")
+        if "/" not in wording or self.named_missing:
+            return []
+        spellings = {folder: folder if "/" in folder else f"{folder}/" for folder in self.folders[1:]}
+        found = [folder for folder, spelling in spellings.items() if spelling in wording]
+        return [folder for folder in found if not any(o != folder and folder in o for o in found)]
+
+    @cached_property
+    def wording(self) -> str:
+        """The request without the files that it names."""
+        wording = self.request
+        for path in self.named_files:
+            wording = wording.replace(path, " ")
+        return wording
 
     @cached_property
     def unread_files(self) -> list[str]:

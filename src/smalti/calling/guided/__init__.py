@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from smalti.calling.guided import prompt
 from smalti.calling.guided.grammar import write_grammar, write_json_grammar
@@ -9,6 +10,7 @@ from smalti.calling.guided.relevance import needs_second_opinion, second_opinion
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
 from smalti.calling.strategy import Emit, Reply, Strategy, read
+from smalti.concurrency import off_loop
 from smalti.events import ReplyDiscarded, TextDelta
 from smalti.messages import AssistantMessage, UserMessage, request_index
 from smalti.models.base import Complete, Completion, Request
@@ -35,7 +37,7 @@ class Guided(Strategy):
             return read(await complete(Request(facts.messages), LiveProse((), emit).add), {})
         if settled := _settled_answer(facts):
             return Reply(AssistantMessage(content=settled))
-        review = Review(facts)
+        review = await off_loop(partial(Review, facts))  # it may read documents
         reply = await self._reviewed_reply(review, facts, complete, emit)
         message = reply.message
         if message.tool_calls:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from smalti.calling.guided.grammar import Allowed
+from smalti.calling.guided.leads import lead_in
 from smalti.errors import OutcomeUnknown
 from smalti.language import fold
 from smalti.messages import AssistantMessage, ToolCall
@@ -11,6 +12,8 @@ from smalti.tools import Code, Condition, Facts, Grounding
 from smalti.tools.grounding import Doubt
 
 LONGEST_DOUBTED_ANSWER = 200
+_LONGEST_EXCUSE = 800
+"""A model that does not do a job often explains at length how it would."""
 _UNSAVED = "({} has not been saved. If the request asks for it and you have what goes in it, save it now.)"
 _ANOTHER_WAY = "(That program failed. If the results above hold what you need, give it to another tool.)"
 
@@ -51,12 +54,17 @@ class Review:
         self._unsaved = facts.unsaved_files if facts.calls else []
         self._reminders = {
             name: hint
-            for name in tools
+            for name in sorted(
+                tools, key=lambda name: facts.tools[name].options.read_only
+            )  # change, then run
             for kind in facts.tools[name].groundings.values()
             if (hint := kind.reminder(facts))
         }
-        may_object = self._answer_checks or self._unsaved or self._reminders
-        self.held_characters = LONGEST_DOUBTED_ANSWER if may_object else 0
+        self._lead = lead_in(facts)
+        may_object = self._answer_checks or self._unsaved or self._lead
+        self.held_characters = (
+            _LONGEST_EXCUSE if self._reminders else LONGEST_DOUBTED_ANSWER if may_object else 0
+        )
         """How much of an answer to keep back, since it may yet be discarded."""
 
     def object_to(self, message: AssistantMessage) -> str | None:
@@ -87,7 +95,7 @@ class Review:
         """Without the doubtful ones, which may need an earlier one's result, or any change after one."""
         sound, doubted = list(calls[:1]), False
         for call in calls[1:]:
-            if self._doubt(call) or any(kind.is_guess(v, self._facts) for kind, v in self._values(call)):
+            if self._doubt(call) or self._holds_a_guess(call):
                 doubted = True
             elif doubted and not self._facts.tools[call.name].options.read_only:
                 break
@@ -100,6 +108,9 @@ class Review:
         if not calls or self._is_repeat(calls[0]):
             return False
         return all(kind.is_founded(value, self._facts) for kind, value in self._values(calls[0]))
+
+    def _holds_a_guess(self, call: ToolCall) -> bool:
+        return any(kind.is_guess(value, self._facts) for kind, value in self._values(call))
 
     def _values(self, call: ToolCall) -> list[tuple[Grounding, str]]:
         groundings = self._facts.tools[call.name].groundings
@@ -115,6 +126,8 @@ class Review:
                 allowed = Allowed({}) if is_stuck else self._unchecked_of(allowed)
             self._has_strayed = True
             return "that call was already made", allowed
+        if self._owed and call.name not in self._owed and self._holds_a_guess(call):
+            return "it rests on something that has not been looked up", self._without(call.name)
         if found := self._doubt(call):
             parameter, doubt = found
             if not doubt.choices:
@@ -135,7 +148,9 @@ class Review:
         return objection
 
     def _doubts_of(self, answer: str) -> Iterator[tuple[str, Allowed]]:
-        for tool, grounding in self._answer_checks:
+        if (lead := self._lead) and lead.is_needed_by(answer):
+            yield f"{lead.tool} may be called for", Allowed({lead.tool: {}}, most_calls=1, hint=lead.hint)
+        for tool, grounding in self._answer_checks if len(answer) <= LONGEST_DOUBTED_ANSWER else ():
             if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
                 yield reason, Allowed({tool: {}}, answer=False, most_calls=1)
         for path in self._unsaved[:1]:

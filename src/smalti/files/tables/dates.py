@@ -13,6 +13,10 @@ from smalti.language import fold
 _MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
 )
+_CHINESE_MONTHS = ["一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
+_MONTH_IN_PROSE = re.compile(
+    rf"(?:\d+ ?|十[一二]?|[一二三四五六七八九])月|\b(?!may\b)(?i:{'|'.join(_MONTHS)})\b"
+)
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
 _SPELLINGS = [
     re.compile(rf"{date}(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
@@ -26,11 +30,18 @@ _SPELLINGS = [
 
 
 def month_number(text: str) -> int | None:
-    """Of "March", "mar", "3" or "3月"."""
-    word = fold(text).strip().removesuffix("份").removesuffix("月")
+    """Of "March", "mar", "3", "3月" or "三月"."""
+    word = fold(text).strip().removesuffix("份").removesuffix("月").strip()
+    if word in _CHINESE_MONTHS and "月" in text:
+        return _CHINESE_MONTHS.index(word) + 1
     if word.isdecimal():
         return int(word) if 1 <= int(word) <= 12 else None
     return next((n for n, name in enumerate(_MONTHS, 1) if len(word) > 2 and name.startswith(word)), None)
+
+
+def months_in(prose: str) -> list[str]:
+    """As they are written there."""
+    return [month for month in dict.fromkeys(_MONTH_IN_PROSE.findall(prose)) if month_number(month)]
 
 
 @lru_cache(maxsize=20_000)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from smalti.errors import InvalidArgument
 from smalti.files.tables import Table, open_table
 from smalti.files.tables.conditions import read_filter
-from smalti.files.tables.dates import month_number
+from smalti.files.tables.dates import month_number, months_in
 from smalti.language import fold, mentions, terms
 from smalti.tools.facts import Facts, numbers_in
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
@@ -91,6 +91,7 @@ class Condition(_OfTable):
         if not reason:
             return None
         comparisons = _comparisons(table, request)
+        named = named or _either_value(table, request)
         both = [
             f"{one} and {other}" for one in named for other in (*named, *comparisons) if _apart(one, other)
         ]
@@ -109,24 +110,45 @@ def _flaw(table: Table, value: str, request: str, facts: Facts) -> str | None:
                 return f"no row has {condition}"
     except InvalidArgument as error:
         return str(error)
+    is_all_text = all(c.sign == "=" and c.column in _text_columns(table) for c in conditions)
+    if (
+        is_all_text
+        and not any(mentions(request, c.value) for c in conditions)
+        and _named_values(table, request)
+    ):
+        return "the request names another value in the table"
     return None
 
 
 def _named_values(table: Table, request: str) -> list[str]:
-    texts = [name for name in table.columns if name not in (*table.number_styles, *table.date_styles)]
     return [
         f"{name} = {cell}"
-        for name in texts
+        for name in _text_columns(table)
         for cell in dict.fromkeys(table.sample[name])
         if 0 < len(cell) < 60 and mentions(request, cell) and not mentions(name, cell)
     ]
 
 
+def _either_value(table: Table, request: str) -> list[str]:
+    """For a column of yes and no, a request has the column's word and neither value: "unpaid", "未付款"."""
+    choices = []
+    for name in _text_columns(table):
+        values = {fold(cell): cell for cell in table.sample[name] if cell}
+        if len(values) == 2 and any(term in fold(request) for term in terms(name)):
+            choices += [f"{name} = {cell}" for cell in values.values()]
+    return choices
+
+
+def _text_columns(table: Table) -> list[str]:
+    return [name for name in table.columns if name not in (*table.number_styles, *table.date_styles)]
+
+
 def _comparisons(table: Table, request: str) -> list[str]:
     numbers = dict.fromkeys(numbers_in(request))
     columns = [name for name in table.number_styles if mentions(request, name)] or list(table.number_styles)
-    words = [*(word for word in terms(request) if word.isalpha()), *re.findall(r"\d+ ?月", request)]
-    periods = [*filter(month_number, words), *re.findall(r"\b\d{4}(?:-\d\d){0,2}\b", request, re.ASCII)]
+    words = [*(word for word in terms(request) if word.isalpha()), *months_in(request)]
+    months = {month_number(word): word for word in reversed(words) if month_number(word)}
+    periods = [*months.values(), *re.findall(r"\b\d{4}(?:-\d\d){0,2}\b", request, re.ASCII)]
     return [
         f"{name} {sign} {value}"
         for names, values in ((columns, numbers), (table.date_styles, periods))

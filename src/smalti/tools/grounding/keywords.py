@@ -3,8 +3,10 @@
 from pathlib import PurePosixPath
 
 from smalti.language import fold, mentions, stem, stems, terms
+from smalti.messages import ToolMessage
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
+from smalti.tools.grounding.subjects import document_named_for, terms_in_one_document
 
 
 class Keywords(Grounding):
@@ -32,16 +34,28 @@ class Keywords(Grounding):
     def waits(self, facts: Facts) -> bool:
         return bool(facts.unread_files) and search_is_untried(facts)
 
+    def owed(self, facts: Facts) -> list[str]:
+        if facts.calls or facts.named_files or facts.named_missing:
+            return []
+        held = terms_in_one_document(facts)
+        # An earlier turn or a recalled note may have told all that a search would.
+        is_known = facts.results_text and all(mentions(facts.results_text, term) for term in held)
+        return [" ".join(held)] if held and not is_known else []
+
     def checks_answers(self, facts: Facts) -> bool:
-        return not facts.calls and _note_on_the_subject(facts) is not None
+        return not facts.calls and document_named_for(facts) is not None
 
     def doubt_answer(self, answer: str, facts: Facts) -> str | None:
-        return f"{_note_on_the_subject(facts)} may know better"
+        return f"{document_named_for(facts)} may know better"
 
 
-def _note_on_the_subject(facts: Facts) -> str | None:
-    notes = (path for path in facts.files if path.lower().endswith((".md", ".txt")))
-    return next((path for path in notes if mentions(facts.request, PurePosixPath(path).stem)), None)
+def best_hit(facts: Facts) -> str:
+    """The path that leads the last result, if that is a search's."""
+    last = facts.messages[-1] if facts.messages else None
+    if not isinstance(last, ToolMessage) or last.name not in facts.tools:
+        return ""
+    is_search = any(isinstance(kind, Keywords) for kind in facts.tools[last.name].groundings.values())
+    return last.view.partition(": ")[0] if is_search else ""
 
 
 def search_is_untried(facts: Facts) -> bool:

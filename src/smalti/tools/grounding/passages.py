@@ -48,17 +48,10 @@ class Excerpt(Grounding):
         has_only_read = facts.calls and all(
             call.name in facts.tools and facts.tools[call.name].options.read_only for call in facts.calls
         )
-        is_due = has_only_read and facts.named_files and _asks(_CHANGE, facts)
+        is_due = has_only_read and facts.named_files and _CHANGE.search(facts.wording)
         return _UNCHANGED.format(facts.named_files[0]) if is_due else None
 
 
 def _file_added_to(args: Arguments, facts: Facts) -> str | None:
     path = next((value for value in args.values() if value in facts.named_files), None)
-    return path if path and _asks(_ADDITION, facts) else None
-
-
-def _asks(cue: re.Pattern[str], facts: Facts) -> bool:
-    wording = facts.request
-    for path in facts.named_files:
-        wording = wording.replace(path, " ")
-    return cue.search(wording) is not None
+    return path if path and _ADDITION.search(facts.wording) else None

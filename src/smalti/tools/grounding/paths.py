@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from smalti.decoding import open_bytes_as_text
 from smalti.errors import ToolError, UnsupportedFormat
 from smalti.files.documents import is_document, read_document
+from smalti.files.tables import TABLE_SUFFIXES
 from smalti.language import fold, is_unspaced, mentions
 from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
-from smalti.tools.grounding.keywords import search_is_untried
+from smalti.tools.grounding.keywords import best_hit, search_is_untried
 
 _SMALL_DOCUMENT_BYTES = 200_000
 
@@ -86,7 +87,9 @@ class ExistingFile(_OfTypes):
         meant = meant or [
             path
             for path in self._files(facts)
-            if path in facts.results_text or mentions(f"{facts.request} {_stem_of(value)}", _stem_of(path))
+            if path in facts.results_text
+            or mentions(f"{facts.request} {_stem_of(value)}", _stem_of(path))
+            or mentions(_stem_of(path), _stem_of(value))
         ]
         if not meant and self.suffixes:
             files = self._files(facts)[:MOST_CHOICES]
@@ -104,7 +107,15 @@ class ExistingFile(_OfTypes):
             *(path for path in facts.named_missing if re.fullmatch(r"[^.]+/.+", path)),
         ]
         unread = [path for path in named if not facts.was_passed(path) and path not in facts.files_to_make]
-        return [path for path in unread if not self._belongs_elsewhere(path, facts)]
+        folders = facts.named_folders if self._or_folder and not facts.calls else []
+        files = [path for path in unread if not self._belongs_elsewhere(path, facts)]
+        return files or folders or self._best_hit(facts)
+
+    def _best_hit(self, facts: Facts) -> list[str]:
+        """A search shows a row or two of a table, and a small model takes those for the whole."""
+        path = best_hit(facts)
+        is_table = self.takes(path) and self.suffixes and path.lower().endswith(TABLE_SUFFIXES)
+        return [path] if is_table and path in facts.files and not facts.was_passed(path) else []
 
     def _belongs_elsewhere(self, path: str, facts: Facts) -> bool:
         """A reader of any file gives the first look to a tool that is made for this type."""
