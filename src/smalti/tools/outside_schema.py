@@ -47,7 +47,8 @@ class OutsideSchema:
         from jsonschema.validators import validator_for
 
         drafts = [Draft202012Validator, Draft7Validator, Draft4Validator]
-        named = isinstance(self.written.get("$schema"), str) and validator_for(self.written, None)
+        unknown: Any = None
+        named = isinstance(self.written.get("$schema"), str) and validator_for(self.written, default=unknown)
         flawed = []
         for draft in [named] if named else drafts:
             error = next(draft(_rules_of(draft)).iter_errors(self.written), None)
