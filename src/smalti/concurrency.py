@@ -3,17 +3,35 @@
 import asyncio
 import contextlib
 import contextvars
+import queue
 import threading
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+# Python acts on Ctrl-C only when the main thread wakes, and the system may hand the signal to another thread.
+_WAKE_SECONDS = 0.2
+
+
+class _Outcome(Future[T]):
+    def result(self, timeout: float | None = None) -> T:
+        while timeout is None and not self.done():
+            wait([self], _WAKE_SECONDS)
+        return super().result(timeout)
+
+
+def next_from(inbox: queue.SimpleQueue[T]) -> T:
+    """Wait for an item, without missing Ctrl-C."""
+    while True:
+        with contextlib.suppress(queue.Empty):
+            return inbox.get(timeout=_WAKE_SECONDS)
+
 
 def _start_thread(work: Callable[[], T]) -> Future[T]:
     # A daemon rather than an executor's thread, which Python joins at exit: Ctrl-C must not wait for a tool.
-    outcome: Future[T] = Future()
+    outcome: Future[T] = _Outcome()
     outcome.set_running_or_notify_cancel()
 
     def settle() -> None:

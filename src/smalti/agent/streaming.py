@@ -7,7 +7,7 @@ from typing import Any
 
 from smalti.agent.loop import Listener
 from smalti.agent.result import RunResult
-from smalti.concurrency import in_background
+from smalti.concurrency import in_background, next_from
 from smalti.events import Event
 
 
@@ -23,7 +23,7 @@ class EventStream:
         waiting: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
         with in_background(self._start(waiting.put)) as outcome:
             outcome.add_done_callback(lambda _: waiting.put(None))
-            while event := waiting.get():
+            while event := next_from(waiting):
                 self.result.apply(event)
                 yield event
             outcome.result()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 from typing import Generic
 
+from smalti.concurrency import next_from
 from smalti.errors import ModelError
 from smalti.scale.crew import Crew, Done, Job
 
@@ -53,7 +54,7 @@ def spread(
                 in_hand += 1
         if not in_hand:
             break
-        attempt, server, future = finished.get()
+        attempt, server, future = next_from(finished)
         in_hand -= 1
         if server in free:
             free[server] += 1

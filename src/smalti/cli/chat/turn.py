@@ -17,7 +17,7 @@ from smalti.agent import Agent, RunResult
 from smalti.agent.approvals import Verdict
 from smalti.cli.progress_lines import progress_line
 from smalti.cli.terminal import note, printable
-from smalti.concurrency import in_background
+from smalti.concurrency import in_background, next_from
 from smalti.messages import Message
 
 _Question = tuple[events.ApprovalRequested, "Future[Verdict]"]
@@ -37,7 +37,7 @@ def take_turn(agent: Agent, request: str, history: Sequence[Message]) -> RunResu
         with in_background(running) as outcome:
             outcome.add_done_callback(lambda _: inbox.put(None))
             screen.wait()
-            while (item := inbox.get()) is not None:
+            while (item := next_from(inbox)) is not None:
                 if isinstance(item, tuple):
                     screen.clear()
                     item[1].set_result(agent.approve(item[0]) if agent.approve else None)  # type: ignore[arg-type]
