@@ -1,16 +1,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+OLDEST_PYTHON ?= 3.10
+OLDEST := build/oldest
 LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
 MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
-.PHONY: demo test fuzz lint listings bench
+.PHONY: demo test test-oldest fuzz lint listings bench
 
 demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n 2
+
+# The oldest Python, and the lowest version of each dependency that pyproject.toml allows.
+test-oldest: $(VENV)/.has-oldest
+	$(BIN)/uv venv --quiet --clear --python "$(OLDEST_PYTHON)" $(OLDEST)
+	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --annotation-style line pyproject.toml \
+		--extra otel --extra ray --extra search --extra vectors | grep 'smalti (' > $(OLDEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --constraint $(OLDEST)/pins.txt -e ".[test]"
+	$(OLDEST)/bin/pytest -n 2
 
 fuzz: $(VENV)/.has-test
 	$(BIN)/pytest -n 2 tests/test_fuzzing.py --hypothesis-profile fuzz

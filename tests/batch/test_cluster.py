@@ -1,3 +1,4 @@
+import inspect
 import json
 import threading
 
@@ -25,7 +26,8 @@ def cluster(monkeypatch):
 
     # That process asks the clouds' metadata addresses where it runs, even with statistics turned off.
     monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *args, **options: None)
-    nodes = Cluster(enable_token_auth=False)
+    has_tokens = "enable_token_auth" in inspect.signature(Cluster).parameters  # an older Ray has none
+    nodes = Cluster(enable_token_auth=False) if has_tokens else Cluster()
     try:
         for _ in range(2):
             nodes.add_node(num_cpus=1, node_ip_address="127.0.0.1", object_store_memory=80 * 2**20)
