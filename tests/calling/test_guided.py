@@ -207,7 +207,13 @@ def test_a_sheet_that_the_request_names_is_chosen(run, write):
     assert '"June"' in run("Total for June in lists/a.xlsx?", *replies, tools=toolset()).grammars[1]
 
 
-@pytest.mark.parametrize("idle", [calculate("60"), "run_python(code=\"print('hello')\")"])
+@pytest.mark.parametrize(
+    "idle",
+    [
+        calculate("60"),
+        *(f'run_python(code="{code}")' for code in ("print('hello')", "print(30)", "30", "n = 30; print(n)")),
+    ],
+)
 def test_a_call_that_computes_nothing_is_not_made(run, idle):
     assert run("Greet me.", idle, "Answer: Hello.", tools=toolset()).tool_calls == []
 

@@ -52,11 +52,10 @@ class Review:
             if grounding.checks_answers(facts)
         ]
         self._unsaved = facts.unsaved_files if facts.calls else []
+        changing_first = sorted(tools, key=lambda name: facts.tools[name].options.read_only)
         self._reminders = {
             name: hint
-            for name in sorted(
-                tools, key=lambda name: facts.tools[name].options.read_only
-            )  # change, then run
+            for name in changing_first
             for kind in facts.tools[name].groundings.values()
             if (hint := kind.reminder(facts))
         }

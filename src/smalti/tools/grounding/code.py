@@ -7,6 +7,10 @@ from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import Arguments, Doubt, Grounding
 
 _RUNNING = re.compile(r"\b(?:run|execute|test|try)\b|运行|执行|测试|试一?[试下]|跑一?[下遍]", re.IGNORECASE)
+_CONSTANT = r"""(?:"[^"]*"|'[^']*'|-?[\d.]+)"""
+_ONLY_A_CONSTANT = re.compile(
+    rf"{_CONSTANT}|print\({_CONSTANT}\)|(\w+) *= *{_CONSTANT}[;\s]+(?:print\(\1\)|\1)"
+)
 _UNRUN = "({} has not been run. If the request asks to run or test it, do that now.)"
 
 
@@ -30,7 +34,7 @@ class Code(Grounding):
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         code = (value or "").strip()
-        if re.fullmatch(r"""print\((["'])[^"']*\1\)""", code) and not mentions(facts.request, "print"):
+        if _ONLY_A_CONSTANT.fullmatch(code) and not mentions(facts.request, "print"):
             return Doubt("the code computes nothing")
         called = set(re.findall(r"(?<![\w.])(\w+)\(", code)) - set(re.findall(r"(?:def|import) (\w+)", code))
         if called & facts.tools.keys():
