@@ -3,8 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from support.chat_server import calls, says
+
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def run_examples(page):
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        exec(example, names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -31,8 +39,13 @@ def test_links_lead_somewhere(page):
     ],
 )
 def test_examples_run(page, printed, capsys):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(example, names)
+    run_examples(ROOT / "docs" / page)
     assert capsys.readouterr().out == printed
+
+
+@pytest.mark.parametrize(("page", "grain"), [("README.md", "rye"), ("README.zh.md", "黑麦")])
+def test_the_first_example_hands_its_function_to_the_model(page, grain, server, monkeypatch, capsys):
+    monkeypatch.setenv("SMALTI_BASE_URL", server.url)
+    server.will(calls("sacks_left", grain=grain), lambda body: says(body["messages"][-1]["content"]))
+    run_examples(ROOT / page)
+    assert re.fullmatch(r"success \D*17\D*", capsys.readouterr().out)
