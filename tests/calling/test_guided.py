@@ -218,6 +218,11 @@ def test_a_call_that_computes_nothing_is_not_made(run, idle):
     assert run("Greet me.", idle, "Answer: Hello.", tools=toolset()).tool_calls == []
 
 
+def test_a_result_handed_back_to_its_tool_leads_to_the_answer_and_no_other_tool(run):
+    result = run("What is 6 * 7?", calculate("6 * 7"), calculate("42"), "Answer: 42", tools=toolset())
+    assert ["table_analyzer" in grammar for grammar in result.grammars[1:]] == [True, False]
+
+
 def test_a_file_that_was_asked_for_and_not_saved_is_brought_up_once(run, workspace):
     request, saving = "Put 6 * 7 in out.txt.", 'write_file(path="out.txt", content="42")'
     result = run(request, calculate("6 * 7"), "Answer: 42", saving, "Answer: Saved.", tools=toolset())

@@ -131,7 +131,7 @@ class Review:
             parameter, doubt = found
             if not doubt.choices:
                 allowed = self._without(call.name)
-                if self._has_strayed and allowed.answer:
+                if (self._has_strayed or self._echoes_its_result(call, parameter)) and allowed.answer:
                     allowed = self._unchecked_of(allowed)
                 self._has_strayed = bool(self._facts.calls)
                 return doubt.reason, allowed
@@ -189,6 +189,11 @@ class Review:
             if doubt:
                 return parameter, doubt
         return None
+
+    def _echoes_its_result(self, call: ToolCall, parameter: str) -> bool:
+        """A model that hands a tool's last result straight back to it has its answer."""
+        last = self._facts.messages[-1]
+        return last.role == "tool" and (last.name, last.view) == (call.name, str(call.args.get(parameter)))
 
     def _is_dead_end(self, repeated: ToolCall) -> bool:
         """After a repeated failure, file change, program or query, any other call is a wild one."""
