@@ -223,6 +223,22 @@ def test_a_result_handed_back_to_its_tool_leads_to_the_answer_and_no_other_tool(
     assert ["table_analyzer" in grammar for grammar in result.grammars[1:]] == [True, False]
 
 
+FORTH, BACK = (f'edit_file(path="kiln.md", old="{a}", new="{b}")' for a, b in [(50, 45), (45, 50)])
+
+
+@pytest.mark.parametrize("edits", [[FORTH, BACK], [f"{FORTH}\n{BACK}"], [BACK, FORTH]])
+def test_an_edit_is_not_reversed_unless_it_failed(run, write, edits):
+    file = write("kiln.md", "Fire for 50 minutes.")
+    run(
+        "Make it 45 minutes in kiln.md.",
+        'read_file(path="kiln.md")',
+        *edits,
+        "Answer: Done.",
+        tools=toolset(),
+    )
+    assert file.read_text() == "Fire for 45 minutes."
+
+
 def test_a_file_that_was_asked_for_and_not_saved_is_brought_up_once(run, workspace):
     request, saving = "Put 6 * 7 in out.txt.", 'write_file(path="out.txt", content="42")'
     result = run(request, calculate("6 * 7"), "Answer: 42", saving, "Answer: Saved.", tools=toolset())

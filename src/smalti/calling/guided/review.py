@@ -98,7 +98,7 @@ class Review:
                 doubted = True
             elif doubted and not self._facts.tools[call.name].options.read_only:
                 break
-            elif not self._is_repeat(call, sound):
+            elif not self._is_repeat(call, sound) and not self._reverses(call, sound):
                 sound.append(call)
         return sound
 
@@ -125,6 +125,10 @@ class Review:
                 allowed = Allowed({}) if is_stuck else self._unchecked_of(allowed)
             self._has_strayed = True
             return "that call was already made", allowed
+        if self._reverses(call, self._facts.calls):
+            return "that would undo the change that was just made", self._unchecked_of(
+                self._without(call.name)
+            )
         if self._owed and call.name not in self._owed and self._holds_a_guess(call):
             return "it rests on something that has not been looked up", self._without(call.name)
         if found := self._doubt(call):
@@ -194,6 +198,19 @@ class Review:
         """A model that hands a tool's last result straight back to it has its answer."""
         last = self._facts.messages[-1]
         return last.role == "tool" and (last.name, last.view) == (call.name, str(call.args.get(parameter)))
+
+    def _reverses(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
+        """Whether it is the last change to a file again, with its arguments swapped."""
+        if not earlier or not self._facts.tools[call.name].options.undoable:
+            return False
+        last = earlier[-1]
+        has_same_values = sorted(map(str, last.args.values())) == sorted(map(str, call.args.values()))
+        return (
+            last.name == call.name
+            and has_same_values
+            and last.args != call.args
+            and not self._has_failed(last)
+        )
 
     def _is_dead_end(self, repeated: ToolCall) -> bool:
         """After a repeated failure, file change, program or query, any other call is a wild one."""
