@@ -7,8 +7,10 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from pathlib import Path
 
 import pytest
+from filelock import FileLock, Timeout
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
@@ -254,6 +256,23 @@ def test_threads_share_one_memory(memory):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: (memory.add(f"text {n}", "same"), memory.search("text")), range(20)))
     assert len(memory.history("same")) == 20
+
+
+def test_every_draft_is_written_under_the_lock_since_a_scan_removes_those_it_finds(
+    memory, folder, monkeypatch
+):
+    replace, written = Path.replace, []
+
+    def replace_if_locked(draft, file):
+        with pytest.raises(Timeout), FileLock(folder / ".index/lock", timeout=0):
+            pass
+        written.append(file.name)
+        return replace(draft, file)
+
+    monkeypatch.setattr(Path, "replace", replace_if_locked)
+    memory.add("The hob is gas.", "hob")
+    memory.keep_course_index()
+    assert written == [".format.json", "hob.md", "memory_index.json"]
 
 
 WRITER = """

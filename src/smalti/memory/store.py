@@ -40,10 +40,11 @@ class Store:
             check_format(self.root)
             if writing:
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-                mark_format(self.root)
-            if not writing and not os.access(self.root, os.W_OK):
+            elif not os.access(self.root, os.W_OK):
                 return self._use_without_saving(work)
             with self._locked() as folder:
+                if writing:
+                    mark_format(self.root)  # under the lock, or another process's scan removes its draft
                 try:
                     return self._use_saved(folder / FILE_NAME, work, quick)
                 except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
