@@ -1,5 +1,6 @@
 import inspect
 import json
+import os
 import threading
 
 import pytest
@@ -37,6 +38,15 @@ def cluster(monkeypatch):
         nodes.shutdown()
 
 
+def node_without_the_command(cluster):
+    """Both nodes have one address, and an older Ray attaches the command to either."""
+    (attached,) = {
+        actor["OwnerAddress"]["NodeID"] for actor in cluster.global_state.actor_table(None).values()
+    }
+    (other,) = [node for node in cluster.list_all_nodes() if node.node_id != attached]
+    return other
+
+
 def test_a_node_killed_half_way_loses_nothing_and_doubles_nothing(cluster, server, write, workspace):
     marks, is_open, stuck = workspace / "marks", threading.Event(), threading.Semaphore(0)
 
@@ -58,7 +68,7 @@ def test_a_node_killed_half_way_loses_nothing_and_doubles_nothing(cluster, serve
             assert all(stuck.acquire(timeout=100) for _ in range(4))
             in_hand = [line.split() for line in marks.read_text().splitlines() if int(line.split()[0]) > 20]
             assert len({node for _, node in in_hand}) == 2
-            cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+            os.kill(node_without_the_command(cluster).all_processes["raylet"][0].process.pid, 9)
             is_open.set()
             assert process.wait(150) == 0, process.stderr.read()
         finally:
