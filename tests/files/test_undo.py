@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from smalti import Agent, SmaltiError
@@ -82,3 +84,15 @@ def test_undo_does_not_follow_a_folder_that_became_a_link(workspace, write, run,
 def test_a_direct_call_can_be_undone_too(workspace):
     smalti("tool", "write_file", '{"path": "a.txt", "content": "a"}', "-w", workspace)
     assert "Removed a.txt" in smalti("undo", "-w", workspace).stdout
+
+
+def test_a_folder_that_another_run_makes_at_the_same_moment_is_shared(workspace, run, monkeypatch):
+    mkdir = Path.mkdir
+
+    def come_second(folder, *args, **options):
+        mkdir(folder, parents=True, exist_ok=True)
+        mkdir(folder, *args, **options)
+
+    monkeypatch.setattr(Path, "mkdir", come_second)
+    run(("write_file", {"path": "out/2026/a.txt", "content": "a"}))
+    assert undo().removed == ["out/2026/a.txt", "out/2026", "out"]

@@ -90,12 +90,12 @@ class Changes:
         self._append(Lasting(call=call))
 
     def _make_folder(self, folder: Path) -> None:
-        if not folder.is_dir():
-            if os.path.lexists(folder):
-                raise InvalidArgument(f"{folder.name} is a file, so it cannot hold another.")
+        if not os.path.lexists(folder):
             self._make_folder(folder.parent)
-            self._record(folder, Entry(kind="folder"))
-            folder.mkdir()
+            self._append(Change(path=str(folder), before=Entry(), after=Entry(kind="folder")))
+            folder.mkdir(exist_ok=True)  # another run may have made it just now
+        elif not folder.is_dir():
+            raise InvalidArgument(f"{folder.name} is a file, so it cannot hold another.")
 
     def _record(self, path: Path, after: Entry) -> int | None:
         before = Entry.at(path)
