@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import contextvars
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable, Coroutine, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -15,11 +17,17 @@ T = TypeVar("T")
 _WAKE_SECONDS = 0.2
 
 
+def wait_for_any(*futures: Future[Any], seconds: float = math.inf) -> None:
+    """Until one is done or the time is up, without missing Ctrl-C."""
+    deadline = time.monotonic() + seconds
+    while not any(future.done() for future in futures) and (left := deadline - time.monotonic()) > 0:
+        wait(futures, min(left, _WAKE_SECONDS), FIRST_COMPLETED)
+
+
 class _Outcome(Future[T]):
     def result(self, timeout: float | None = None) -> T:
-        while timeout is None and not self.done():
-            wait([self], _WAKE_SECONDS)
-        return super().result(timeout)
+        wait_for_any(self, seconds=math.inf if timeout is None else timeout)
+        return super().result(0)
 
 
 def next_from(inbox: queue.SimpleQueue[T]) -> T:
@@ -70,4 +78,4 @@ def in_background(coroutine: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
             task = started.result()
             with contextlib.suppress(RuntimeError):  # the loop closed just now
                 task.get_loop().call_soon_threadsafe(task.cancel)
-            outcome.exception()
+            wait_for_any(outcome)

@@ -5,11 +5,11 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from smalti.concurrency import in_background
+from smalti.concurrency import in_background, wait_for_any
 from smalti.errors import SmaltiError
 from smalti.files.limits import MIB
 from smalti.loopback import may_use_proxy
@@ -41,8 +41,7 @@ def server_tools(servers: Iterable[Server], folder: str | os.PathLike[str] = "."
             starting.append((server, log, ready, ended))
         tools: dict[str, Tool] = {}
         for server, log, ready, ended in starting:
-            either: list[Future[Any]] = [ready, ended]
-            wait(either, START_SECONDS, FIRST_COMPLETED)
+            wait_for_any(ready, ended, seconds=START_SECONDS)
             if not ready.done():
                 cause = _cause(ended.exception()) if ended.done() else f"no answer in {START_SECONDS} s"
                 log.seek(0)
