@@ -44,7 +44,11 @@ def from_the_engine(client: httpx.Client) -> float:
     url, headers = f"{engine.url}/v1/chat/completions", {"Authorization": f"Bearer {engine.key}"}
     started = time.perf_counter()
     with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
-        return min([time.perf_counter() for line in response.iter_lines() if FIRST_WORD in line]) - started
+        arrivals = [time.perf_counter() for line in response.iter_lines() if FIRST_WORD in line]
+    if not arrivals:
+        print(f"First token: not measured, since this model's first reply does not say {FIRST_WORD}")
+        sys.exit()
+    return arrivals[0] - started
 
 
 if __name__ == "__main__":
