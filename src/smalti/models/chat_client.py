@@ -21,6 +21,7 @@ from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
 from smalti.models.chat_wire import HistoryEncoder, ReplyAssembler
+from smalti.models.resending import ResendingClient
 from smalti.redaction import redacted
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ _WANTS_NEWER_LIMIT = re.compile(r"max_tokens.*max_completion_tokens")
 
 def open_http(url: str, timeout: float) -> httpx.AsyncClient:
     address = httpx.URL(url)
-    return httpx.AsyncClient(
+    return ResendingClient(
         timeout=httpx.Timeout(timeout, connect=10),
         trust_env=may_use_proxy(address.host),
         # Loading certificates is slow, and plain HTTP has no use for them.
