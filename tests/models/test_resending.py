@@ -1,44 +1,41 @@
 """A server that closes a connection which it offered to keep, just as the next request arrives."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import socket
+import struct
 
 import pytest
 
 from smalti import Agent
 from smalti.models import OpenAICompatible
-from support.chat_server import calls, says
+from support.chat_server import Handler, calls, says
 
 
-class Closing(BaseHTTPRequestHandler):
+class Closing(Handler):
+    """Answers once on a connection, and not at all when each reply has been given."""
+
     protocol_version = "HTTP/1.1"
     has_answered = False
 
     def do_POST(self):
         self.server.requests += 1
-        self.close_connection = self.has_answered or not self.server.replies
-        # Closing with the body unread resets the connection, and closing after it ends it in order.
-        if self.server.reads_the_body or not self.close_connection:
-            self.rfile.read(int(self.headers["Content-Length"]))
-        if not self.close_connection:
-            body, self.has_answered = self.server.replies.pop(0).body.encode(), True
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+        if self.has_answered or not self.server.responses[0]:
+            self._hang_up()
+        else:
+            self.has_answered = True
+            super().do_POST()
 
-    def log_message(self, *args):
-        pass
+    def _hang_up(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.close_connection = True
+        if self.server.resets:  # closed here, since the server would first end it in order
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            socket.close(self.connection.detach())
 
 
-@pytest.fixture(params=[True, False], ids=["ended", "reset"])
-def closing(request):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Closing) as server:
-        server.reads_the_body, server.requests = request.param, 0
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+@pytest.fixture(params=[False, True], ids=["ended", "reset"])
+def closing(server, request):
+    server.RequestHandlerClass, server.resets, server.requests = Closing, request.param, 0
+    return server
 
 
 def double(n: int):
@@ -46,9 +43,10 @@ def double(n: int):
 
 
 def run(server, *replies):
-    server.replies = list(replies)
-    model = OpenAICompatible(f"http://127.0.0.1:{server.server_port}/v1", retries=0, window=8192)
-    return Agent(model, tools=[double]).run("Go.")
+    for reply in replies:
+        reply.headers["Content-Length"] = str(len(reply.body.encode()))
+    server.will(*replies, None)
+    return Agent(OpenAICompatible(server.url, retries=0, window=8192), tools=[double]).run("Go.")
 
 
 def test_the_request_goes_again_on_a_new_connection(closing):

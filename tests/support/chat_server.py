@@ -55,7 +55,7 @@ class ChatServer(ThreadingHTTPServer):
     request_queue_size = 512
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.responses, self.bodies, self.headers, self.paths = [], [], [], []
         self.hung_up = threading.Event()
@@ -75,7 +75,7 @@ class ChatServer(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     body = None
 
     def do_POST(self):
