@@ -4,12 +4,12 @@ runtime:
 # The first of the list that can be had is used. An entry is a name from `smalti models list`, a GGUF file,
 # a Transformers folder, or a setting. docs/course.md also shows a server.
 model:
-  model_name_or_path: [$SMALTI_MODEL, large, small, smol]
+  model_name_or_path: [$SMALTI_MODEL, large, small, smol3, smol]
 
 # Each profile replaces keys of `model`. `large` is `model` as it is.
 profiles:
   small:
-    model_name_or_path: [$SMALTI_SMALL_MODEL, $SMALTI_MODEL, small, smol]
+    model_name_or_path: [$SMALTI_SMALL_MODEL, $SMALTI_MODEL, small, smol3, smol]
   large: {}
 
 generation:

@@ -8,6 +8,7 @@ from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.downloading import download
 from smalti.models.engine import running_engines
+from support.asking import ask  # noqa: F401 (a fixture)
 from support.chat_server import ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -30,6 +30,7 @@ def test_links_lead_somewhere(page):
         ("tools.md", "{'result': 100.0}\n"),
         ("calling.md", "One moment. clock\n"),
         ("architecture.md", ""),
+        ("answers.md", "checked call\n"),
         ("safety.md", ""),
         ("long-work.md", "14\n"),
         ("memory.md", "Actually, the oven is serviced in May. 2\n"),

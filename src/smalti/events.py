@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from smalti.errors import Status
+from smalti.evidence import Assurance, Evidence
 from smalti.messages import (
     AssistantMessage,
     Calling,
@@ -69,6 +70,8 @@ class ModelReplied(Record):
     raw: str = ""
     usage: Usage = Usage()
     seconds: float = 0.0
+    assurance: Assurance = "unchecked"
+    evidence: list[Evidence] = Field(default_factory=list)
 
 
 class ReplyDiscarded(Record):
@@ -88,6 +91,15 @@ class CallChecked(Record):
     type: Literal["call_checked"] = "call_checked"
     tool: str
     fits: bool
+    raw: str = ""
+    usage: Usage = Usage()
+
+
+class ModelConsulted(Record):
+    """A reply that is no turn of the conversation, such as a specialist's query or a check's verdict."""
+
+    type: Literal["model_consulted"] = "model_consulted"
+    purpose: str
     raw: str = ""
     usage: Usage = Usage()
 
@@ -143,6 +155,10 @@ class SubRunEnded(Record):
     status: Status
     usage: Usage = Usage()
     unknown_outcomes: list[ToolCall] = Field(default_factory=list)
+    answer: str = ""
+    """Empty for a sub-run that gave data, such as a plan."""
+    assurance: Assurance = "unchecked"
+    evidence: list[Evidence] = Field(default_factory=list)
 
 
 class PlanMade(Record):
@@ -166,6 +182,8 @@ class RunEnded(Record):
     answer: str = ""
     error: str | None = None
     seconds: float = 0.0
+    assurance: Assurance = "unchecked"
+    evidence: list[Evidence] = Field(default_factory=list)
 
 
 Stored = Annotated[
@@ -175,6 +193,7 @@ Stored = Annotated[
     | ModelReplied
     | ReplyDiscarded
     | CallChecked
+    | ModelConsulted
     | MessageAdded
     | ContextCompacted
     | ToolStarted

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from datetime import date
 from functools import lru_cache
 from typing import Literal
 
@@ -25,6 +26,10 @@ def language_of(text: str) -> Literal["zh", "en"]:
     prose = re.sub(r"[^\s，。：；？！]*\.[A-Za-z]\w{0,4}\b", " ", text) if len(text) < 2000 else text
     counted = prose if re.search(r"\w", prose) else text
     return "zh" if len(re.findall(f"[{HAN}]", counted)) > len(re.findall("[A-Za-z_]+", counted)) else "en"
+
+
+def today() -> str:
+    return f"Today is {date.today():%A %Y-%m-%d}."
 
 
 def fold(text: str) -> str:

@@ -104,6 +104,8 @@ class UserMessage(Record):
     media: list[Media] = Field(default_factory=list)
     note: bool = False
     """True where the words are Smalti's, such as advice or a summary, and so are no request."""
+    briefing: str = ""
+    """What the model reads just before a request: the date, and the files that bear on it."""
 
 
 class AssistantMessage(Record):
@@ -172,4 +174,4 @@ def export_message(message: Message) -> dict[str, Any]:
             "content": "",
             "tool_calls": [c.model_dump() for c in message.tool_calls],
         }
-    return message.model_dump(exclude={"reasoning", "media", "note"})
+    return message.model_dump(exclude={"reasoning", "media", "note", "briefing"})

@@ -10,7 +10,7 @@ from smalti.batch import read_rows
 from smalti.errors import ModelError
 from smalti.scale import Crew, spread
 from support.batches import echoes, requests_in, results_in
-from support.chat_server import ChatServer, calls, refuses, says
+from support.chat_server import ChatServer, calls, refuses, says, unbriefed
 from support.command import smalti, start
 
 
@@ -86,7 +86,7 @@ def test_a_killed_batch_goes_on_and_makes_no_call_twice(server, write, workspace
     is_open, stuck = threading.Event(), threading.Semaphore(0)
 
     def reply(body):
-        number = int(body["messages"][1]["content"])
+        number = int(unbriefed(body["messages"][1]["content"]))
         if body["messages"][-1]["role"] == "user":
             return calls("mark", n=number)
         if number > 6:

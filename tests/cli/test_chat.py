@@ -8,7 +8,7 @@ import pexpect
 import pyte
 import pytest
 
-from support.chat_server import calls, says
+from support.chat_server import calls, says, unbriefed
 from support.command import COMMAND, smalti
 
 
@@ -58,7 +58,7 @@ def chat(server, workspace, monkeypatch):
 
 
 def conversation(server):
-    return [message["content"] for message in server.bodies[-1]["messages"][1:]]
+    return [unbriefed(message["content"]) for message in server.bodies[-1]["messages"][1:]]
 
 
 def test_chinese_several_lines_markdown_history_and_going_on(chat, server):

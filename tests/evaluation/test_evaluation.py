@@ -7,10 +7,10 @@ import pytest
 from smalti import RunResult
 from smalti.errors import SmaltiError
 from smalti.evaluation import Contender, Evaluation, load_tasks, summarise
-from smalti.evaluation.tasks import Expectation
+from smalti.evaluation.tasks import Expectation, Task
 from smalti.messages import AssistantMessage, ToolCall
 from smalti.models import ScriptedModel
-from smalti.skills import format_converter
+from smalti.skills import file_reader, format_converter
 from smalti.tools import Workspace
 from support.chat_server import says
 from support.command import smalti
@@ -40,6 +40,30 @@ def test_an_interrupted_evaluation_goes_on_and_leaves_the_workspace_alone(tasks_
     (result,) = summarise(contenders, outcomes)["results"]
     assert result["by_language"] == {"en": {"solved": 2, "total": 2}, "zh": {"solved": 0, "total": 1}}
     assert not list(workspace.iterdir())
+
+
+def test_right_wrong_and_declined_answers_are_counted_apart(write, workspace):
+    write("a.txt", "The fee is 85.")
+    asked = [("a.txt", {"answer": "85"}), ("a.txt", {"answer": "90"}), ("b.txt", {"answer": "90"})]
+    tasks = [
+        Task(id=str(number), prompt=path, expect=expect)
+        for number, (path, expect) in enumerate([*asked, ("b.txt", {"not_found": True})])
+    ]
+
+    def read(request):
+        return ToolCall(name="file_reader", args={"path": request.messages[-1].content})
+
+    contenders = [Contender(ScriptedModel([read, "The fee is 85."]), "native")]
+    outcomes = list(Evaluation(tasks, contenders, [file_reader], Workspace(workspace)).run())
+    (result,) = summarise(contenders, outcomes)["results"]
+    assert [task["verdict"] for task in result["tasks"]] == ["right", "wrong", "declined", "right"]
+    assert [result[name] for name in ("right", "wrong", "declined", "checked", "checked_right")] == [
+        2,
+        1,
+        1,
+        2,
+        1,
+    ]
 
 
 def test_models_and_strategies_stand_side_by_side(server, tasks_file, tmp_path):

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from smalti.memory import Embedder, FastEmbedder, Memory, keywords
+from smalti.memory import Embedder, FastEmbedder, Memory
 from smalti.memory.passages import passages_of
+from smalti.search import keywords
 
 NOTES = {
     "run": "She was running to the bakeries, and bought croissants at the café.",

@@ -38,10 +38,8 @@ def test_the_window_is_set_and_calls_results_and_pictures_take_ollamas_form(serv
     assert server.paths == ["/api/chat"] * 2
     assert (body["think"], body["truncate"], body["shift"]) == (False, False, False)
     assert body["options"] == {
-        "temperature": 0.7,
-        "top_p": 0.8,
-        "top_k": 20,
-        "min_p": 0,
+        "temperature": 0,
+        "top_p": 1,
         "num_predict": 2048,
         "num_ctx": 8192,
     }

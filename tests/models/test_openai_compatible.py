@@ -187,9 +187,10 @@ def test_llama_cpps_router_is_asked_for_the_models_own_window(server):
     assert asyncio.run(OpenAICompatible(server.url, "m").find_window()) == 4096
 
 
-def test_each_family_gets_its_own_sampling(server):
-    run(server, says("a"), model="Qwen/Qwen3-1.7B")
-    assert (server.bodies[0]["temperature"], server.bodies[0]["top_k"]) == (0.7, 20)
+@pytest.mark.parametrize("model", ["Qwen/Qwen3-1.7B", "Qwen3.5-4B", "SmolLM3-3B"])
+def test_every_family_runs_at_temperature_zero_with_no_penalty(server, model):
+    run(server, says("a"), model=model)
+    assert (server.bodies[0]["temperature"], server.bodies[0].get("presence_penalty")) == (0, None)
 
 
 def test_a_server_that_is_down():

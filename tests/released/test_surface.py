@@ -27,7 +27,7 @@ def test_each_help_has_an_example_of_its_own_command():
     [
         ("doc", "doctor"),
         ("run --tools", "--toolset"),
-        ("run -m sm", "small smol"),
+        ("run -m sm", "small smol3 smol"),
         ("memory roll", "rollback"),
     ],
 )

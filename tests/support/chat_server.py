@@ -113,3 +113,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def unbriefed(content):
+    """A request as the user typed it."""
+    return content.rpartition("</files>\n\n")[2]

@@ -9,7 +9,8 @@ def pdf(*pages, password=None):
     canvas = Canvas(data := io.BytesIO(), encrypt=password)
     for page in pages:
         for number, line in enumerate(page.splitlines()):
-            canvas.drawString(50, 800 - 15 * number, line)
+            for column, cell in enumerate(line.split("\t")):
+                canvas.drawString(50 + 150 * column, 800 - 15 * number, cell)
         canvas.showPage()
     canvas.save()
     return data.getvalue()

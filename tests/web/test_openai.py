@@ -11,7 +11,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from smalti.models.engine import running_engines
-from support.chat_server import calls, delta, events, pauses, refuses, says
+from support.chat_server import calls, delta, events, pauses, refuses, says, unbriefed
 from support.served import until
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -71,7 +71,7 @@ def test_smalti_is_the_whole_agent(app, server, write, ask):
         "stop",
         24,
     )
-    assert "Be dry." in sent[0]["content"] and [m["content"] for m in sent[1:4]] == [
+    assert "Be dry." in sent[0]["content"] and [unbriefed(m["content"]) for m in sent[1:4]] == [
         "Hello",
         "Hi.",
         "Read a.txt",

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from smalti import events, settings
 from smalti.agent.approvals import Approver, Decision, having_decided
+from smalti.agent.briefing import Briefed, briefing_for
+from smalti.agent.checking import Checking, SpecialistsAnswer
+from smalti.agent.choosing import Choosing
 from smalti.agent.context import ContextBudget
 from smalti.agent.extension import Extension
 from smalti.agent.faults import WholeReplies
@@ -216,7 +219,8 @@ class Agent:
                 )
             opening = events.RunResumed(resumed_at=now, model=model.name, live=model.live)
         else:
-            system, request = SystemMessage(content=strategy.system_prompt), UserMessage(content=prompt)
+            system = SystemMessage(content=strategy.system_prompt)
+            request = UserMessage(content=prompt, briefing=await briefing_for(prompt, self, model))
             earlier = with_calls_closed(history)
             for extension in filter(None, [*self.extensions, remembering]):
                 earlier += await extension.before_request(prompt, earlier)
@@ -236,8 +240,11 @@ class Agent:
         run = Run(self, model, strategy, journal, progress)
         run.listeners += [on_event] if on_event else []
         given = [extension.for_run(run) for extension in (*self.extensions, *own)]
-        outer, inner = (Recovery, Repetition, ContextBudget), (WholeReplies, PromptRecord)
-        await run.drive(opening, [*(kind(run) for kind in outer), *given, *(kind(run) for kind in inner)])
+        checking = Checking(run, [check for extension in given for check in extension.checks])
+        # Instructions of the user's may ask for more, or for another style, than a specialist gives.
+        first = [Choosing(run, instructions), *([SpecialistsAnswer()] if instructions == ROLE else [])]
+        outer = [Recovery(run), Repetition(run), ContextBudget(run), checking]
+        await run.drive(opening, [*outer, *given, *first, WholeReplies(run), Briefed(), PromptRecord(run)])
 
 
 def check_prompt(prompt: str) -> None:

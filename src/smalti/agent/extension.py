@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from smalti.calling import Reply
+from smalti.checks import Check
 from smalti.messages import Message, ToolCall, ToolMessage
 from smalti.models.base import Completion, Request
 from smalti.tools import Facts
@@ -21,6 +22,9 @@ class Extension:
 
     Any of them may raise `StopRun` to end the run.
     """
+
+    checks: Sequence[Check] = ()
+    """Each is shown every answer with its evidence, and may object to it."""
 
     def for_run(self, run: "Run") -> "Extension":
         """The extension that serves this run. One that keeps state, or needs the run, gives a new object."""

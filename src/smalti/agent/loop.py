@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -51,6 +52,8 @@ class Run:
         self._workspace = agent.workspace.for_run(journal.run_id.partition(SUB_RUN_MARK)[0])
         self._strategy = strategy
         self._extensions: Sequence[Extension] = ()
+        self._complete: Complete
+        self._consulting = asyncio.Lock()
         self._shown: list[str] = []
         """The text of the present reply that has been streamed."""
 
@@ -60,8 +63,8 @@ class Run:
         self._started = time.perf_counter() - self.result.seconds
         self.record(opening)
         try:
-            async with self.model.connect() as complete:
-                self._end("success", await self._take_steps(complete))
+            async with self.model.connect() as self._complete:
+                self._end("success", await self._take_steps())
         except StopRun as stop:
             self._end(stop.status, stop.answer, str(stop))
         except ModelError as error:
@@ -85,13 +88,28 @@ class Run:
         if isinstance(event, events.TextDelta):
             self._shown.append(event.text)
         elif not isinstance(event, events.SubRunEvent):
-            self._shown.clear()
+            if not isinstance(event, events.ModelAsked | events.ModelConsulted):
+                self._shown.clear()
             self.journal.append(event)
             self.progress.apply(event)
         for listener in self.listeners:
             listener(event)
 
-    async def _take_steps(self, complete: Complete) -> str:
+    async def consult(self, purpose: str, request: Request) -> Completion:
+        """Ask the model apart from the conversation. The reply is journalled and counted like any other."""
+        if not self.takes_grammars:
+            plain = {name: value for name, value in request.sampling.items() if "logprobs" not in name}
+            request = replace(request, grammar=None, sampling=plain)
+        async with self._consulting:
+            completion = await self._ask(replace(request, is_aside=True), lambda text: None)
+            self.record(events.ModelConsulted(purpose=purpose, raw=completion.text, usage=completion.usage))
+        return completion
+
+    @property
+    def takes_grammars(self) -> bool:
+        return "guided" in (self.model.calling, self.progress.started and self.progress.started.calling)
+
+    async def _take_steps(self) -> str:
         progress, most_steps = self.progress, self.agent.max_steps
         while progress.answer is None:
             if progress.open_calls:
@@ -100,19 +118,19 @@ class Run:
             if progress.steps >= most_steps:
                 raise StopRun("max_steps", f"No answer after {most_steps} steps. Raise the limit.")
             started = time.perf_counter()
-            reply = await self._ask_model(complete)
+            reply = await self._ask_model()
             if reply.problem or not (reply.message.content or reply.message.tool_calls):
                 self._reject(reply)
             else:
                 self._accept(reply, round(time.perf_counter() - started, 3))
         return progress.answer
 
-    async def _ask_model(self, complete: Complete) -> Reply:
-        async def extended(request: Request, on_text: OnText) -> Completion:
-            layers = [extension.around_model for extension in self._extensions]
-            return await wrap(lambda changed: complete(changed, on_text), layers)(request)
+    async def _ask(self, request: Request, on_text: OnText) -> Completion:
+        layers = [extension.around_model for extension in self._extensions]
+        return await wrap(lambda changed: self._complete(changed, on_text), layers)(request)
 
-        core = partial(self._strategy.next_reply, complete=extended, emit=self.record)
+    async def _ask_model(self) -> Reply:
+        core = partial(self._strategy.next_reply, complete=self._ask, emit=self.record)
         return await wrap(core, [extension.around_reply for extension in self._extensions])(self.facts())
 
     def _accept(self, reply: Reply, seconds: float) -> None:
@@ -123,7 +141,14 @@ class Run:
             if rest := content[len("".join(self._shown).lstrip()) :]:
                 self.record(events.TextDelta(text=rest))
         self.record(
-            events.ModelReplied(message=reply.message, raw=reply.raw, usage=reply.usage, seconds=seconds)
+            events.ModelReplied(
+                message=reply.message,
+                raw=reply.raw,
+                usage=reply.usage,
+                seconds=seconds,
+                assurance=reply.assurance,
+                evidence=list(reply.evidence),
+            )
         )
 
     def _reject(self, reply: Reply) -> None:
@@ -174,12 +199,12 @@ class Run:
 
     def _end(self, status: Status, answer: str, error: str | None = None) -> None:
         seconds = round(time.perf_counter() - self._started, 3)
+        ended = partial(events.RunEnded, answer=answer, seconds=seconds)
+        assurance, evidence = self.result.assurance, self.result.evidence
         try:
-            self.record(events.RunEnded(status=status, answer=answer, error=error, seconds=seconds))
+            self.record(ended(status=status, error=error, assurance=assurance, evidence=evidence))
         except StorageError as failure:
-            self.record(
-                events.RunEnded(status="storage_error", answer=answer, error=str(failure), seconds=seconds)
-            )
+            self.record(ended(status="storage_error", error=str(failure)))
 
 
 def _batches(calls: Sequence[ToolCall], tools: Mapping[str, Tool]) -> Iterator[list[ToolCall]]:

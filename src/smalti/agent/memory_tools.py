@@ -9,8 +9,8 @@ from smalti.memory import SHARED, Hit, cues
 from smalti.memory.relevance import bears_on
 from smalti.memory.statements import substance_of
 from smalti.memory.updates import statements_in
-from smalti.memory.words import content_words, weight_of
 from smalti.messages import request_index
+from smalti.search.words import content_words, weight_of
 from smalti.tools import Doubt, Example, ExampleCall, Facts, Grounding, Tool, tool
 from smalti.tools.grounding.base import Arguments
 

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from smalti import events
 from smalti.agent.approvals import refusal
 from smalti.errors import CallAbandoned, OutcomeUnknown, Status, StorageError
+from smalti.evidence import Assurance, Evidence
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -54,6 +55,9 @@ class RunResult:
     sub_runs: dict[str, events.SubRunEnded] = field(default_factory=dict, repr=False)
     compaction: events.ContextCompacted | None = field(default=None, repr=False)
     _own_usage: Usage = field(default_factory=Usage, repr=False)
+    assurance: Assurance = "unchecked"
+    """`checked` where code verified the evidence for every figure, name and effect in the answer."""
+    evidence: list[Evidence] = field(default_factory=list)
 
     @classmethod
     def from_events(cls, recorded: Iterable[events.Event]) -> "RunResult":
@@ -117,10 +121,11 @@ class RunResult:
                 self._own_usage += event.usage
                 self.seconds += event.seconds
                 self.messages.append(event.message)
+                self.assurance, self.evidence = event.assurance, event.evidence
             case events.ReplyDiscarded():
                 self._own_usage += event.usage
                 self.messages += event.feedback
-            case events.CallChecked():
+            case events.CallChecked() | events.ModelConsulted():
                 self._own_usage += event.usage
             case events.MessageAdded():
                 self.messages.append(event.message)
@@ -140,11 +145,13 @@ class RunResult:
             case events.RunEnded():
                 self.status, self.answer = event.status, event.answer
                 self.error, self.seconds = event.error, event.seconds
+                self.assurance, self.evidence = event.assurance, event.evidence
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        plain = ("run_id", "status", "answer", "error", "seconds", "model", "live")
+        plain = ("run_id", "status", "answer", "assurance", "error", "seconds", "model", "live")
         return {name: getattr(self, name) for name in plain} | {
+            "evidence": [item.model_dump() for item in self.evidence],
             "output": to_jsonable_python(self.output, by_alias=True),
             "messages": [export_message(message) for message in self.messages],
             "usage": self.usage.model_dump(),

@@ -42,7 +42,13 @@ async def run_under(
         result = await agent.drive(run_id, prompt, history, pass_on)
     assert result.status != "unfinished" and result.status != "not_started"
     ended = events.SubRunEnded(
-        run_id=run_id, status=result.status, usage=result.usage, unknown_outcomes=result.unknown_outcomes
+        run_id=run_id,
+        status=result.status,
+        usage=result.usage,
+        unknown_outcomes=result.unknown_outcomes,
+        answer=result.answer if agent.output_type is None else "",
+        assurance=result.assurance,
+        evidence=result.evidence,
     )
     if parent.result.sub_runs.get(run_id) != ended:
         parent.record(ended)

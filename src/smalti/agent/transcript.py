@@ -20,7 +20,8 @@ class TranscriptStep:
 
     @property
     def usage(self) -> Usage:
-        others = (e.usage for e in self.before if isinstance(e, events.ReplyDiscarded | events.CallChecked))
+        asides = events.ReplyDiscarded | events.CallChecked | events.ModelConsulted
+        others = (event.usage for event in (*self.before, *self.during) if isinstance(event, asides))
         return sum(others, self.reply.usage if self.reply else Usage())
 
     @property

@@ -8,6 +8,7 @@ from smalti.agent import Agent, RunResult
 from smalti.agent.agent import check_prompt
 from smalti.agent.result import PAUSED
 from smalti.errors import UsageError
+from smalti.evidence import Assurance, Evidence
 from smalti.messages import Record, Usage
 
 BAD_REQUEST = "bad_request"
@@ -26,6 +27,8 @@ class Row(Record):
 class Result(Row):
     status: str
     answer: str = ""
+    assurance: Assurance = "unchecked"
+    evidence: list[Evidence] = Field(default_factory=list)
     output: Any = None
     seconds: float = 0.0
     usage: Usage = Usage()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from smalti.calling.live_text import LiveEnvelope
 from smalti.calling.plain_chat import as_plain_chat
 from smalti.calling.reader.literals import load_value
-from smalti.calling.strategy import Emit, Reply, Strategy, read, schemas_of
+from smalti.calling.strategy import Emit, Reply, Strategy, advertised, read, schemas_of
 from smalti.messages import AssistantMessage, ToolCall, to_json
 from smalti.models.base import Complete, Request
 from smalti.tools import Facts
@@ -19,7 +19,7 @@ class Prompted(Strategy):
         return "\n".join(
             [
                 f"{instructions}\n\nYou can use these tools:",
-                *(to_json(schema["function"]) for schema in schemas_of(self.tools)),
+                *(to_json(schema["function"]) for schema in schemas_of(advertised(self.tools))),
                 "\nReply with one JSON object and nothing else. To use tools:",
                 _write_envelope(call),
                 "To answer, once you have all that you need:",

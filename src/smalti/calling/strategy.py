@@ -1,7 +1,7 @@
 """What the three calling strategies share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from smalti.calling.reader import read_completion
@@ -9,6 +9,7 @@ from smalti.calling.reader.cursor import CutOff
 from smalti.calling.reader.drafts import unreadable
 from smalti.errors import UnreadableReply
 from smalti.events import Event
+from smalti.evidence import Assurance, Evidence
 from smalti.messages import AssistantMessage, ToolSchema, Usage
 from smalti.models.base import Complete, Completion
 from smalti.tools import Facts, Tool
@@ -27,6 +28,8 @@ class Reply:
     usage: Usage = Usage()  # noqa: RUF009 (it is frozen)
     cut_off: bool = False
     problem: UnreadableReply | None = None
+    assurance: Assurance = "unchecked"
+    evidence: Sequence[Evidence] = ()
 
     @classmethod
     def of(
@@ -50,6 +53,11 @@ class Strategy(ABC):
     @abstractmethod
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
         """Ask the model about `facts.messages`, and emit its visible text as it comes."""
+
+
+def advertised(tools: Mapping[str, Tool]) -> dict[str, Tool]:
+    """Those that the model is told of. The others still run if it calls them."""
+    return {name: tool for name, tool in tools.items() if tool.options.superseded_by not in tools}
 
 
 def schemas_of(tools: Mapping[str, Tool]) -> list[ToolSchema]:

@@ -14,6 +14,7 @@ from smalti.cli import (
     chat,
     doctor,
     evaluate,
+    index,
     memory,
     memory_versions,
     models,
@@ -39,6 +40,7 @@ app.command("resume")(run.resume)
 app.command("chat")(chat.chat)
 app.command("serve")(serve.serve)
 app.command("mcp")(serve.mcp)
+app.command("index")(index.index)
 app.command("tool")(tool.tool)
 app.command("runs")(runs.runs)
 app.command("undo")(undo.undo)

@@ -7,6 +7,7 @@ from typing import TextIO
 from smalti import events
 from smalti.agent import RunResult
 from smalti.agent.result import PAUSED
+from smalti.cli.evidence_lines import evidence_lines
 from smalti.cli.progress_lines import describe_usage, progress_line
 from smalti.cli.terminal import note, one_line, printable
 from smalti.messages import ToolCall
@@ -84,6 +85,8 @@ def note_unknown_outcomes(calls: Iterable[ToolCall]) -> None:
 def note_ending(result: RunResult) -> None:
     note_unknown_outcomes(result.unknown_outcomes)
     if result.status == "success":
+        for line in evidence_lines(result):
+            note(*line)
         note(
             f"{result.model} · {result.seconds:.1f} s · {describe_usage(result.usage)} · run {result.run_id}"
         )

@@ -9,14 +9,19 @@ from smalti.agent import Agent, RunResult
 from smalti.agent.loop import Listener
 from smalti.cli.building import agent_from
 from smalti.cli.display import Display
-from smalti.cli.failures import FAILED, INTERRUPTED, WAITING
+from smalti.cli.failures import FAILED, INTERRUPTED, NOT_CHECKED, WAITING
 from smalti.cli.recipe import Recipe
 from smalti.cli.terminal import print_json
 from smalti.errors import SmaltiError, StorageError, UsageError
 
 
 def drive(
-    recipe: Recipe, go: Callable[[Agent, Listener], RunResult], as_json: bool, so_far: RunResult | None = None
+    recipe: Recipe,
+    go: Callable[[Agent, Listener], RunResult],
+    as_json: bool,
+    so_far: RunResult | None = None,
+    *,
+    strict: bool = False,
 ) -> None:
     display = Display(None if as_json else sys.stdout, streams=recipe.schema is None, so_far=so_far)
     try:
@@ -34,3 +39,5 @@ def drive(
     display.show_ending()
     if (status := display.result.status) != "success":
         raise typer.Exit({"interrupted": INTERRUPTED, "waiting_for_approval": WAITING}.get(status, FAILED))
+    if strict and display.result.assurance != "checked":
+        raise typer.Exit(NOT_CHECKED)

@@ -53,7 +53,7 @@ def evaluate(
     yes: options.Yes = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run a task set and report how many were solved. An interrupted evaluation goes on where it stopped.
+    """Run a task set and count right, wrong and declined answers. It goes on after an interruption.
 
     Example: smalti eval tasks.jsonl -m smol --calling guided --calling prompted
     """
@@ -150,7 +150,7 @@ def _with_progress(running: Iterator["Outcome"], total: int) -> list["Outcome"]:
                 outcomes.append(outcome)
                 advance()
                 if not outcome.solved or not sys.stderr.isatty():
-                    verdict = "solved" if outcome.solved else f"missed, run {outcome.run_id}"
+                    verdict = "solved" if outcome.solved else f"{outcome.verdict}, run {outcome.run_id}"
                     said = one_line(outcome.answer or outcome.status, 80)
                     note(f"[{len(outcomes)}/{total}] {outcome.task} ({verdict}): {said}")
         except KeyboardInterrupt:
@@ -181,4 +181,9 @@ def _print_report(results: list[dict[str, Any]]) -> None:
         ["tokens written", *(usage["completion_tokens"] for usage in usages)],
     ]
     header = ["", *(f"{result['model']}\n{result['calling'] or ''}" for result in results)]
-    print_table(header, [scores("solved", results)], *groups, costs)
+    trust = [
+        scores("solved", results),
+        *([verdict, *(result[verdict] for result in results)] for verdict in ("wrong", "declined")),
+        ["checked, and right", *(f"{result['checked_right']}/{result['checked']}" for result in results)],
+    ]
+    print_table(header, trust, *groups, costs)

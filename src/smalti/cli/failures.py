@@ -10,6 +10,7 @@ from smalti.errors import SmaltiError, UsageError
 FAILED = 1
 USAGE = 2
 WAITING = 3
+NOT_CHECKED = 4
 INTERRUPTED = 130
 
 

@@ -21,9 +21,10 @@ def list_models() -> None:
     Example: smalti models list
     """
     from smalti.cli.terminal import print_table
-    from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
     from smalti.models.choosing import remembered_refusals
+    from smalti.search import multilingual
+    from smalti.search.embedder import EMBEDDERS, FastEmbedder
 
     refusals = remembered_refusals()
     rows = [
@@ -46,7 +47,9 @@ def list_models() -> None:
         )
         for name, source in EMBEDDERS.items()
     ]
-    print_table(["Name", "Source", "Download", "State", "Note"], rows, embedders)
+    state = "ready" if multilingual.MultilingualEmbedder().path.exists() else "not here"
+    for_files = (multilingual.NAME, multilingual.REPOSITORY, "0.5 GB", state, "the embedder for files")
+    print_table(["Name", "Source", "Download", "State", "Note"], rows, [for_files, *embedders])
 
 
 @app.command()
@@ -58,20 +61,23 @@ def pull(
     Example: smalti models pull smol
     """
     from smalti.cli.terminal import note
-    from smalti.memory.embedder import EMBEDDERS, FastEmbedder
     from smalti.models.catalogue import CATALOGUE
     from smalti.models.choosing import default_model, forget_refusals
     from smalti.models.downloading import download
+    from smalti.search import multilingual
+    from smalti.search.embedder import EMBEDDERS, FastEmbedder
 
+    if name == multilingual.NAME:
+        print(multilingual.MultilingualEmbedder().fetch())
+        return
     if name and "/" in name:
         embedder = FastEmbedder(name)
         print(embedder.weights[0])
         embedder.embed(["Loading it now shows any fault."])
         return
     if name and name not in CATALOGUE:
-        raise UsageError(
-            f"The catalogue has no model {name!r}. Its models are: {', '.join([*CATALOGUE, *EMBEDDERS])}."
-        )
+        known = ", ".join([*CATALOGUE, multilingual.NAME, *EMBEDDERS])
+        raise UsageError(f"The catalogue has no model {name!r}. Its models are: {known}.")
     if not name:
         forget_refusals()
         model = default_model()

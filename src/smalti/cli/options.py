@@ -71,3 +71,4 @@ RayAddress = Annotated[
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Approve every call without asking.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with 4 unless the answer is checked.")]

@@ -20,6 +20,7 @@ def run(
         bool, typer.Option("--plan", help="Write a plan first, then carry out its steps.")
     ] = False,
     as_json: options.Json = False,
+    strict: options.Strict = False,
 ) -> None:
     """Answer a request, using tools on your files.
 
@@ -29,7 +30,12 @@ def run(
     from smalti.cli.piping import request_from
 
     request = request_from(prompt)
-    drive(replace(recipe, plan=plan), lambda agent, show: agent.run(request, on_event=show), as_json)
+    drive(
+        replace(recipe, plan=plan),
+        lambda agent, show: agent.run(request, on_event=show),
+        as_json,
+        strict=strict,
+    )
 
 
 def resume(
@@ -45,6 +51,7 @@ def resume(
     max_steps: options.MaxSteps = None,
     yes: options.Yes = False,
     as_json: options.Json = False,
+    strict: options.Strict = False,
 ) -> None:
     """Go on with a run that was stopped, killed or left waiting for approval, with its own settings.
 
@@ -74,4 +81,5 @@ def resume(
         lambda agent, show: agent.resume(started.run_id, decision=decision, on_event=show),
         as_json,
         so_far,
+        strict=strict,
     )

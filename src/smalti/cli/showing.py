@@ -14,6 +14,7 @@ from smalti.agent.journal import (
     sub_run_paths,
 )
 from smalti.agent.transcript import TranscriptStep, transcript
+from smalti.cli.evidence_lines import evidence_lines
 from smalti.cli.progress_lines import describe_result, describe_usage, progress_line
 from smalti.cli.terminal import print_json, printable
 from smalti.errors import SmaltiError
@@ -53,6 +54,7 @@ def _run_lines(path: Path) -> Iterator[str]:
         if below.stem not in shown and below.stem.rpartition(SUB_RUN_MARK)[0] == path.stem:
             yield from (f"  │ {line}".rstrip() for line in _run_lines(below))
     yield from ("", *filter(None, [result.error, result.answer if result.status != "success" else ""]))
+    yield from (line for line, _ in (evidence_lines(result) if result.status == "success" else ()))
     yield f"{result.status} after {result.seconds:.1f} s · {describe_usage(result.usage)}"
 
 
@@ -82,6 +84,8 @@ def _event_lines(event: events.Stored, shown: set[str]) -> Iterator[str]:
             yield from _marked("↻ ", f"{event.reason}: {event.raw}" if event.raw else event.reason)
         case events.CallChecked():
             yield f"Does {event.tool} suit the request? The model says {'yes' if event.fits else 'no'}."
+        case events.ModelConsulted():
+            yield from _marked(f"Asked to {event.purpose}: ", event.raw, indent=2)
         case events.ApprovalRequested():
             yield from _marked("? ", f"Approval for [{event.call.id}]\n{event.preview}")
         case events.ApprovalDecided():

@@ -8,7 +8,7 @@ from smalti.memory.relevance import bears_on
 from smalti.memory.statements import relation
 from smalti.memory.transcripts import as_prose, fenced
 from smalti.memory.updates import statements_in
-from smalti.memory.words import content_words, weight_of
+from smalti.search.words import content_words, weight_of
 
 _SENTENCES_COMPARED = 300
 

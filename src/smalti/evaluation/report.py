@@ -25,10 +25,13 @@ def _summary(contender: Contender, outcomes: Sequence[Outcome]) -> dict[str, Any
         "live": contender.model.live,
         "calling": contender.calling,
         **_score(outcomes),
+        **_trust(outcomes),
         **{f"by_{grouping}": _scores_by(grouping, outcomes) for grouping in GROUPINGS},
         "seconds": round(sum(outcome.seconds for outcome in outcomes), 1),
         "usage": sum((outcome.usage for outcome in outcomes), Usage()).model_dump(),
-        "tasks": [outcome.model_dump(exclude={"contender"}) for outcome in outcomes],
+        "tasks": [
+            outcome.model_dump(exclude={"contender"}) | {"verdict": outcome.verdict} for outcome in outcomes
+        ],
     }
 
 
@@ -41,3 +44,10 @@ def _scores_by(grouping: str, outcomes: Sequence[Outcome]) -> dict[str, dict[str
 
 def _score(outcomes: Sequence[Outcome]) -> dict[str, int]:
     return {"solved": sum(outcome.solved for outcome in outcomes), "total": len(outcomes)}
+
+
+def _trust(outcomes: Sequence[Outcome]) -> dict[str, int]:
+    verdicts = [outcome.verdict for outcome in outcomes]
+    checked = [outcome.solved for outcome in outcomes if outcome.assurance == "checked"]
+    counts = {verdict: verdicts.count(verdict) for verdict in ("right", "wrong", "declined")}
+    return counts | {"checked": len(checked), "checked_right": sum(checked)}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
@@ -14,6 +15,7 @@ from smalti import settings
 from smalti.agent import Agent, Approver, refuse_all
 from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.evaluation.tasks import Case
+from smalti.evidence import Assurance
 from smalti.messages import Calling, Record, Usage, to_json
 from smalti.models import Model
 from smalti.planning import planning_agent
@@ -46,6 +48,13 @@ class Outcome(Record):
     prompt: str = ""
     tools: tuple[str, ...] = ()
     """Those that were called."""
+    assurance: Assurance = "unchecked"
+
+    @property
+    def verdict(self) -> Literal["right", "declined", "wrong"]:
+        """A run that gives no answer, or says that it found or did nothing, misleads no one."""
+        has_declined = self.status != "success" or self.assurance in ("not_found", "not_done")
+        return "right" if self.solved else "declined" if has_declined else "wrong"
 
 
 @dataclass
@@ -120,6 +129,7 @@ class Evaluation:
             usage=result.usage,
             run_id=result.run_id,
             prompt=task.prompt,
+            assurance=result.assurance,
             tools=tuple(dict.fromkeys(call.name for call in result.tool_calls)),
         )
 

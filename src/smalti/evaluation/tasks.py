@@ -22,6 +22,8 @@ class Expectation(Record):
 
     answer: list[re.Pattern[str]] = Field(default_factory=list)
     no_tools: bool = False
+    not_found: bool = False
+    """The files do not hold the answer, and the run must say so."""
     file: str | None = None
     file_has: list[re.Pattern[str]] = Field(default_factory=list)
 
@@ -32,11 +34,13 @@ class Expectation(Record):
 
     @model_validator(mode="after")
     def _expects_something(self) -> "Expectation":
-        if not (self.answer or self.file or self.no_tools):
-            raise ValueError("give `answer`, `file` or `no_tools`")
+        if not (self.answer or self.file or self.no_tools or self.not_found):
+            raise ValueError("give `answer`, `file`, `no_tools` or `not_found`")
         return self
 
     def is_met(self, result: RunResult, workspace: Path) -> bool:
+        if self.not_found:
+            return result.assurance == "not_found"
         if self.no_tools and result.tool_calls:
             return False
         if self.file:

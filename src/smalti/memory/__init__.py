@@ -1,6 +1,5 @@
 """Notes that outlive a run. The Markdown files are the truth, and the index is only a copy."""
 
-from smalti.memory.embedder import Embedder, FastEmbedder
 from smalti.memory.history import Version
 from smalti.memory.layout import Layout
 from smalti.memory.memory import Memory
@@ -9,6 +8,7 @@ from smalti.memory.proposals import Proposal
 from smalti.memory.search import Hit
 from smalti.memory.selection import Selection
 from smalti.memory.updates import Update
+from smalti.search.embedder import Embedder, FastEmbedder
 
 __all__ = [
     "SHARED",

@@ -15,11 +15,11 @@ from smalti.concurrency import in_background
 from smalti.errors import ModelError, SmaltiError
 from smalti.language import language_of
 from smalti.memory import cues
-from smalti.memory.passages import sentences_of
 from smalti.memory.transcripts import Conversation, fenced, spoken_turns
-from smalti.memory.words import content_words
 from smalti.messages import SystemMessage, UserMessage
 from smalti.models.base import Request
+from smalti.search.passages import sentences_of
+from smalti.search.words import content_words
 
 if TYPE_CHECKING:
     from smalti.models.base import Model

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from smalti.memory.note import Kind, Note
 from smalti.memory.passages import passages_of
-from smalti.memory.words import words_of
+from smalti.search.keywords import Corpus
+from smalti.search.words import words_of
 
 FILE_NAME = f"notes-1-{unicodedata.unidata_version}.sqlite"
 _SCHEMA = """
@@ -74,6 +75,13 @@ class Index:
         return [
             Shelf(*row[2:]) for row in rows if (scopes is None or row[0] in scopes) and kind in (None, row[1])
         ]
+
+    def corpus(self, shelves: Collection[Shelf]) -> Corpus:
+        notes, words = sum(shelf.notes for shelf in shelves), sum(shelf.words for shelf in shelves)
+        last = self.db.execute("SELECT max(number) FROM notes").fetchone()[0]
+        return Corpus(
+            self.db, notes, words, last, [] if notes == self.size() else [[s.word for s in shelves]]
+        )
 
     def size(self) -> int:
         return int(self.db.execute("SELECT total(notes) FROM shelves").fetchone()[0])

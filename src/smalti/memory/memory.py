@@ -13,7 +13,6 @@ from smalti import settings
 from smalti.errors import ModelError, NoteError, UsageError
 from smalti.memory import updates
 from smalti.memory.checks import as_fact, check_names, check_text, secrets
-from smalti.memory.embedder import Embedder, FastEmbedder
 from smalti.memory.history import Version
 from smalti.memory.index import Shelf
 from smalti.memory.layout import Layout
@@ -25,6 +24,8 @@ from smalti.memory.selection import Selection, select
 from smalti.memory.store import Store
 from smalti.memory.transcripts import Conversation, PlainMessage, spoken_turns, without_memories
 from smalti.redaction import redacted
+from smalti.search.embedder import Embedder
+from smalti.search.multilingual import embedder_named
 
 if TYPE_CHECKING:
     from smalti.memory.compression import Compression
@@ -57,7 +58,9 @@ class Memory:
         self.folder = Path(os.path.expanduser(chosen)).resolve()  # noqa: PTH111 (it raises for an unknown user)
         if self.folder.exists() and not self.folder.is_dir():
             raise UsageError(f"{self.folder} is a file. A memory is a folder.")
-        self.embedder = FastEmbedder(embedder) if isinstance(embedder, str | os.PathLike) else embedder
+        self.embedder = (
+            embedder_named(os.fspath(embedder)) if isinstance(embedder, str | os.PathLike) else embedder
+        )
         self._store = Store(self.folder, layout)
 
     def add(

@@ -7,17 +7,16 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from smalti.memory.index import Shelf
-from smalti.memory.keywords import KeywordSearch
 from smalti.memory.note import Note
 from smalti.memory.open_store import OpenStore
 from smalti.memory.passages import passages_of
+from smalti.search.keywords import KeywordSearch
+from smalti.search.ranking import blended
 
 if TYPE_CHECKING:
     from smalti.memory.vectors import VectorSearch
 
 _FEWEST_CANDIDATES = 40
-_WEIGHT_OF_MEANING = 0.7
-"""Of a cosine, beside a keyword score of at most 1."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def search(
     if not shelves:
         return []
     most = min(max(2 * k, _FEWEST_CANDIDATES), store.index.size())
-    keywords = KeywordSearch(store.index, shelves, query)
+    keywords = KeywordSearch(store.index.corpus(shelves), query)
     cosines = meaning.cosines(store.index, shelves) if meaning else {}
     nearest = sorted(cosines, key=lambda number: -max(cosines[number]))[:most]
     scored = {number: keywords.score(number) for number in {*keywords.candidates(most), *nearest}}
@@ -67,7 +66,7 @@ def search(
     def total(number: int) -> float:
         if not cosines:
             return scored[number][0]
-        return scored[number][0] / best + _WEIGHT_OF_MEANING * max(cosines.get(number, [0]))
+        return blended(scored[number][0] / best, max(cosines.get(number, [0])))
 
     hits = []
     for number in sorted(scored, key=lambda number: (-total(number), -number))[:k]:

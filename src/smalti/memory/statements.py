@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from smalti.language import is_unspaced
 from smalti.memory import cues
-from smalti.memory.words import content_words, weight_of
+from smalti.search.words import content_words, weight_of
 
 Relation = Literal["replaces", "may_conflict", "same", "adds", "unrelated"]
 """The strongest first."""

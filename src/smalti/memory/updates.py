@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from smalti.errors import NoteError
 from smalti.memory.note import SHARED, Note, now
 from smalti.memory.open_store import OpenStore
-from smalti.memory.passages import sentences_of
 from smalti.memory.proposals import Proposal, Proposals
 from smalti.memory.search import search
 from smalti.memory.statements import Relation, query_for, relation
+from smalti.search.passages import sentences_of
 
 _NOTES_COMPARED = 10
 _MOST_CONFLICTS = 3

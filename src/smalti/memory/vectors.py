@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from smalti.memory.embedder import Embedder
 from smalti.memory.index import Index, Shelf, on_shelves
 from smalti.memory.layout import digest_of
 from smalti.memory.open_store import OpenStore
 from smalti.memory.passages import passages_of
 from smalti.memory.store import Store
+from smalti.search.embedder import Embedder
+from smalti.search.vectors import unit_vectors
 
 _NOTES_AT_ONCE = 64
 _Pending = tuple[str, str, list[str], dict[str, bytes]]
@@ -20,7 +20,7 @@ _Pending = tuple[str, str, list[str], dict[str, bytes]]
 class VectorSearch:
     def __init__(self, embedder: Embedder, query: str) -> None:
         self._model = embedder.identity
-        (self._query,) = _unit_vectors(embedder, [query])
+        (self._query,) = unit_vectors(embedder, [query])
 
     def cosines(self, index: Index, shelves: Sequence[Shelf]) -> dict[int, list[float]]:
         """Of each passage, by its note's number."""
@@ -63,7 +63,7 @@ def _embed(store: Store, embedder: Embedder, ids: Sequence[str]) -> None:
         {text: None for _, _, passages, _ in pending for text in passages if digest_of(text) not in vectors}
     )
     if new:
-        vectors |= {digest_of(t): v.tobytes() for t, v in zip(new, _unit_vectors(embedder, new), strict=True)}
+        vectors |= {digest_of(t): v.tobytes() for t, v in zip(new, unit_vectors(embedder, new), strict=True)}
 
     def save(opened: OpenStore) -> None:
         for note_id, digest, passages, _ in pending:
@@ -85,9 +85,3 @@ def _pending(index: Index, note_id: str, model: str) -> _Pending | None:
     size = len(matrix) // max(len(digests.split()), 1)
     kept = {digest: matrix[i * size : (i + 1) * size] for i, digest in enumerate(digests.split())}
     return note_id, digest_of(note.text), passages_of(note.text), kept
-
-
-def _unit_vectors(embedder: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
-    vectors = np.array(list(embedder.embed(texts)), np.float32)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return vectors

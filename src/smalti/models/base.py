@@ -23,6 +23,8 @@ class Request:
     """The most tokens that the window has left for the reply. Some servers refuse to be asked for more."""
     sampling: Mapping[str, Any] = field(default_factory=dict)
     """In place of the model's own options, by OpenAI's names, such as `temperature` and `max_tokens`."""
+    is_aside: bool = False
+    """True for a specialist's or a check's own prompt, which is not the conversation."""
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Completion:
     calls: list[WrittenCall] = field(default_factory=list)
     cut_off: bool = False
     usage: Usage = field(default_factory=Usage)
+    first_token_odds: dict[str, float] = field(default_factory=dict)
+    """The probabilities of the likeliest first tokens, where they were asked for and given."""
 
 
 OnText = Callable[[str], None]

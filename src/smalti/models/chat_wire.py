@@ -1,5 +1,6 @@
 """The JSON of the chat completions API: messages out, and a streamed reply in."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -100,6 +101,11 @@ class ReplyAssembler:
         for choice in (chunk.get("choices") or [])[:1]:
             whole = choice.get("message")  # from a server that does not stream
             self._add_delta(choice.get("delta") or whole or {})
+            if (
+                tokens := (choice.get("logprobs") or {}).get("content")
+            ) and not self.completion.first_token_odds:
+                likeliest = tokens[0].get("top_logprobs") or ()
+                self.completion.first_token_odds = {t["token"]: math.exp(t["logprob"]) for t in likeliest}
             if reason := choice.get("finish_reason"):
                 self.finished, self.reason = True, reason
                 self.completion.cut_off = reason in ("length", "content_filter")

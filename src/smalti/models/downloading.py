@@ -14,7 +14,7 @@ from filelock import FileLock
 from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.models.catalogue import Entry, models_folder
 
-_SAFETENSORS_FILES = ("config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors")
+_BESIDE_SAFETENSORS = ("config.json", "tokenizer_config.json", "tokenizer.json")
 _HUB = "https://huggingface.co"
 _REFUSED = "the hub refused it with HTTP {}"
 _ABSENT = (_REFUSED.format(404), _REFUSED.format(403))  # a mirror may answer either for a file that it lacks
@@ -64,11 +64,11 @@ def hub_obstacle(repository: str, filename: str) -> str | None:
 
 def download(entry: Entry) -> Path:
     """The entry's GGUF file, fetched first if it is not here."""
-    with _making(entry.path, entry.source) as missing:
+    with making(entry.path, entry.source) as missing:
         if missing:
             staging = models_folder() / f"{entry.name}.download"
             _check_space(entry, staging)
-            for filename in _SAFETENSORS_FILES if entry.convert_to else (entry.filename,):
+            for filename in (*(_BESIDE_SAFETENSORS if entry.convert_to else ()), *entry.weight_files):
                 if reason := _fetch(entry.repository, filename, staging):
                     raise ModelUnavailable(entry, reason)
             if entry.convert_to:
@@ -90,7 +90,7 @@ def download_files(
     endpoint: str | None,
 ) -> None:
     """The folder appears only once it is whole."""
-    with _making(folder) as missing:
+    with making(folder) as missing:
         if missing:
             staging = folder.with_name(f"{folder.name}.download")
             for filename in (*files, *optional):
@@ -110,7 +110,7 @@ def converted_folder(folder: Path) -> Path:
         raise ModelError(f"{folder} holds no .safetensors files. Give a GGUF file, or a Transformers folder.")
     state = hashlib.sha256(os.fsencode(f"{folder.resolve()}{weights}")).hexdigest()[:8]
     target = models_folder() / f"{folder.resolve().name}-{state}.gguf"
-    with _making(target) as missing:
+    with making(target) as missing:
         if missing:
             from smalti.models.converting import convert
 
@@ -119,7 +119,7 @@ def converted_folder(folder: Path) -> Path:
 
 
 @contextmanager
-def _making(target: Path, source: tuple[str, str] | None = None) -> Iterator[bool]:
+def making(target: Path, source: tuple[str, str] | None = None) -> Iterator[bool]:
     """Tells whether the file must be made, and lets only one process make it."""
     if target.exists():
         yield False

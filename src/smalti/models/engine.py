@@ -27,6 +27,8 @@ from smalti.models.base import DEFAULT_WINDOW
 log = logging.getLogger(__name__)
 
 PROMPT_SUFFIX = ".prompt"
+EMBEDDER_SUFFIX = ".embedder.gguf"
+"""The engine of such a file gives vectors, not text."""
 _MOST_TOKENS_SAVED = 2048
 _LOG_NAME = "engine.log"
 _DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
@@ -146,7 +148,8 @@ def _make_room(model_path: Path) -> None:
     import psutil
 
     def gigabytes(path: Path) -> float:
-        return (path.stat().st_size / 1e9 if path.exists() else 0) + _GB_BESIDE_THE_WEIGHTS
+        beside = 0.2 if path.name.endswith(EMBEDDER_SUFFIX) else _GB_BESIDE_THE_WEIGHTS
+        return (path.stat().st_size / 1e9 if path.exists() else 0) + beside
 
     allowed = settings.whole_number("MEMORY_GB") or psutil.virtual_memory().total / 1e9 * _SHARE_OF_MEMORY
     others = sorted(running_engines(), key=lambda engine: engine.started_at)

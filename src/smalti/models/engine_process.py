@@ -13,7 +13,7 @@ import psutil
 import xllamacpp
 from filelock import Timeout
 
-from smalti.models.engine import PROMPT_SUFFIX, Engine, life_lock, record_path
+from smalti.models.engine import EMBEDDER_SUFFIX, PROMPT_SUFFIX, Engine, life_lock, record_path
 from smalti.models.families import family_of
 from smalti.models.steady_prompt import TEMPLATE_ROUTE, dropped_thought
 
@@ -22,16 +22,20 @@ def serve(folder: Path, model_path: str, name: str, threads: int, window: int, i
     key = secrets.token_urlsafe(32)
     server = xllamacpp.Server(_parameters(folder, model_path, key, threads or _usable_cores(), window))
     engine = Engine(str(folder), name, model_path, os.getpid(), time.time(), server.listening_address, key)
-    with contextlib.suppress(OSError):  # a template that refuses these turns is left as it is
-        opening, thought = dropped_thought(lambda body: engine.ask(TEMPLATE_ROUTE, body)["prompt"])
-        engine = replace(engine, reply_opening=opening, dropped_thought=thought)
-    # A saved prompt ends in its last request, which the next one must replace.
-    if family_of(Path(model_path).name).can_rewind:
-        engine = _with_saved_prompt(engine)
+    if not model_path.endswith(EMBEDDER_SUFFIX):
+        engine = _ready_to_chat(engine)
     engine.announce()
     _wait_until_idle(engine, idle_seconds)
     record_path(folder).unlink(missing_ok=True)
     os._exit(0)  # at once: a tidy shutdown would only keep the next engine waiting
+
+
+def _ready_to_chat(engine: Engine) -> Engine:
+    with contextlib.suppress(OSError):  # a template that refuses these turns is left as it is
+        opening, thought = dropped_thought(lambda body: engine.ask(TEMPLATE_ROUTE, body)["prompt"])
+        engine = replace(engine, reply_opening=opening, dropped_thought=thought)
+    # A saved prompt ends in its last request, which the next one must replace.
+    return _with_saved_prompt(engine) if family_of(Path(engine.model_path).name).can_rewind else engine
 
 
 def _with_saved_prompt(engine: Engine) -> Engine:
@@ -56,8 +60,13 @@ def _parameters(folder: Path, model_path: str, key: str, threads: int, window: i
     params.cache_ram_mib = 1024  # for prompts not in use; the default, 8 GiB, is too much for a laptop
     params.checkpoint_min_step = 256  # a hybrid model can reuse a prompt only up to a checkpoint
     params.slot_save_path = f"{folder}{os.sep}"
+    if template := family_of(Path(model_path).name).template:
+        params.chat_template = (Path(__file__).with_name("templates") / template).read_text("utf-8")
     if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
         params.n_batch = params.n_ubatch = 128  # a cancelled request is noticed only between batches
+    if model_path.endswith(EMBEDDER_SUFFIX):
+        params.embedding, params.cache_ram_mib = True, 0
+        params.n_ctx = params.n_batch = params.n_ubatch = 512  # a text must fit in one batch
     return params
 
 

@@ -8,14 +8,9 @@ from smalti.messages import Calling
 
 # Always sent: each server has other defaults, and all of them are too random for calling tools.
 _COMMON: dict[str, Any] = {"temperature": 0, "top_p": 1, "chat_template_kwargs": {"enable_thinking": False}}
-# Qwen's advice for replies without thinking. Ollama and LM Studio turn thinking off by `reasoning_effort`.
-_QWEN3: dict[str, Any] = {
-    "temperature": 0.7,
-    "top_p": 0.8,
-    "top_k": 20,
-    "min_p": 0,
-    "reasoning_effort": "none",
-}
+# Ollama and LM Studio turn thinking off by `reasoning_effort`. Qwen's advised presence penalty is left out:
+# llama.cpp counts the prompt's last tokens too, and so punishes copying a name or a figure from it.
+_QWEN3: dict[str, Any] = {"reasoning_effort": "none"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,10 @@ class Family:
     calling_on_servers: Calling = "native"
     can_rewind: bool = True
     """False for a hybrid, whose state cannot give back its last tokens."""
+    template: str = ""
+    """The file in `templates/` that the engine uses in place of the model's own chat template."""
+    sure_from: float = 0.5
+    """The probability from which its "yes" to "does the text bear this out?" can be trusted."""
 
     @property
     def request_options(self) -> dict[str, Any]:
@@ -32,10 +31,12 @@ class Family:
 
 
 FAMILIES = (
-    Family(r"qwen-?3\.[5-9]", _QWEN3 | {"presence_penalty": 1.5}, can_rewind=False),
+    Family(r"qwen-?3\.[5-9]", _QWEN3, can_rewind=False),
     Family(r"qwen-?3", _QWEN3),
     # The chat template leaves tools out, so a server would drop them without a word.
-    Family(r"smollm2-", calling_on_servers="prompted"),
+    Family(r"smollm2", calling_on_servers="prompted"),
+    # Its template drops earlier calls, changes each midnight, and obeys a "/think" inside a file's name.
+    Family(r"smollm3|^smol3$", calling_on_servers="prompted", template="smollm3.jinja", sure_from=0.9),
     Family(r""),
 )
 

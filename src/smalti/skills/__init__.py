@@ -5,6 +5,7 @@ from typing import Any
 
 from smalti.errors import UsageError
 from smalti.skills.arithmetic import calculator
+from smalti.skills.asking import ask_files, summarise
 from smalti.skills.browsing import glob, grep, ls
 from smalti.skills.code import execute, python_sandbox, python_unit_test_sandbox, run_python
 from smalti.skills.conversion import format_converter, read_then_convert
@@ -17,6 +18,7 @@ from smalti.skills.web import web_fetch, web_search
 from smalti.skills.writing import delete, edit_file, write_file
 
 __all__ = [
+    "ask_files",
     "calculator",
     "delete",
     "document_reader",
@@ -33,6 +35,7 @@ __all__ = [
     "read_file",
     "read_then_convert",
     "run_python",
+    "summarise",
     "table_analyzer",
     "task",
     "task_tool",
@@ -45,12 +48,22 @@ __all__ = [
 
 Skill = Callable[..., Any]
 
-_DEFAULT = (run_python, write_file, edit_file, table_analyzer, local_file_search, calculator, read_file)
+_SPECIALISTS = (summarise, ask_files)
+_DEFAULT = (
+    run_python,
+    write_file,
+    edit_file,
+    table_analyzer,
+    local_file_search,
+    calculator,
+    read_file,
+    *_SPECIALISTS,
+)
 _BASIC = (calculator, file_reader, local_file_search, table_analyzer, format_converter)
 TOOLSETS: dict[str, tuple[Skill, ...]] = {
     "default": _DEFAULT,
     "long": (todo, task, *_DEFAULT),
-    "read_only": (calculator, read_file, local_file_search, table_analyzer, run_python),
+    "read_only": (calculator, read_file, local_file_search, table_analyzer, run_python, *_SPECIALISTS),
     "workspace": (ls, glob, grep, read_file, write_file, edit_file, delete, execute),
     "web": (web_search, web_fetch),
     "basic_tools": _BASIC,
@@ -68,7 +81,7 @@ TOOLSETS: dict[str, tuple[Skill, ...]] = {
 WITH_MEMORY_TOOLS = ("default", "long", "memory")
 """With these, a command also offers its memory's tools."""
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
-STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task)]
+STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task, *_SPECIALISTS)]
 """Those that make sense outside a run."""
 
 

@@ -9,6 +9,22 @@ def _call(name: str, result: str = "", /, **args: Any) -> ExampleCall:
     return ExampleCall(name, args, result)
 
 
+SUMMARISING = [
+    Example("What do I have here?", [[_call("read_file", path=".")]]),
+    Example("日记.md 讲了些什么？", [[_call("summarise", path="日记.md")]]),
+]
+
+ASKING = [
+    Example("Work out the mean weight in parcels.csv.", [[_call("ask_files")]]),
+    Example(
+        "Put the heaviest weight in top.txt.",
+        [
+            [_call("ask_files", "It is 8.", question="What is the heaviest weight?")],
+            [_call("write_file", path="top.txt", content="8")],
+        ],
+    ),
+]
+
 CALCULATOR = [
     Example(
         "A ticket was sixty, and is now 25% dearer. What do 14 cost?",

@@ -1,5 +1,6 @@
 """The readers. Each opens any supported file, and gives a long one in parts."""
 
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,11 +8,11 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from smalti.files.documents import Document, is_document, open_contents, read_document
-from smalti.files.index import find_candidates
 from smalti.files.limits import MIB
 from smalti.files.media import is_media, read_media
-from smalti.files.passages import Matches
 from smalti.language import terms
+from smalti.search.files import files_with_terms
+from smalti.search.snippets import Matches
 from smalti.skills import examples
 from smalti.skills.browsing import ls, view_listing
 from smalti.tools import ExistingFile, Facts, Workspace, tool
@@ -104,9 +105,10 @@ def document_reader(
 @tool(
     read_only=True,
     view=view_part,
-    examples=examples.reading("read_file"),
+    examples=[replace(example, superseded_by="ask_files") for example in examples.reading("read_file")],
     length_parameter="max_chars",
     advanced=["max_chars"],
+    wants_briefing=True,
     follow_up=["offset"],
 )
 def read_file(
@@ -139,7 +141,7 @@ def _passages_in_folder(listing: dict[str, Any], facts: Facts) -> dict[str, str]
     sought = terms(facts.request.replace(listing["path"], " ") if listing["path"] != "." else facts.request)
     if not (sought and 0 < len(files) <= _FILES_SHOWN):
         return {}
-    texts = find_candidates(facts.workspace, files, sought, _FILES_SHOWN).texts
+    texts = files_with_terms(facts.workspace, files, sought, _FILES_SHOWN).texts
     found = {path: Matches(text, sought) for path, text in texts.items()}
     return {
         path: " ".join(next(matches.passages()).text.split())

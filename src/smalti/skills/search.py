@@ -8,9 +8,9 @@ from pydantic import Field
 
 from smalti.errors import InvalidArgument
 from smalti.files.documents import DOCUMENT_SUFFIXES
-from smalti.files.index import find_candidates
-from smalti.files.passages import Matches
 from smalti.language import terms
+from smalti.search.files import files_with_terms
+from smalti.search.snippets import Matches
 from smalti.skills import examples
 from smalti.tools import Folder, Keywords, Workspace, tool
 
@@ -30,7 +30,14 @@ def _view(output: dict[str, Any], request: str) -> str:
     return "\n".join(lines)
 
 
-@tool(read_only=True, cacheable=True, view=_view, examples=examples.SEARCH, advanced=["file_types", "top_k"])
+@tool(
+    read_only=True,
+    cacheable=True,
+    view=_view,
+    examples=examples.SEARCH,
+    advanced=["file_types", "top_k"],
+    superseded_by="ask_files",
+)
 def local_file_search(
     query: Annotated[str, Keywords()],
     root_dir: Annotated[str, Folder()] = ".",
@@ -52,7 +59,7 @@ def local_file_search(
         raise InvalidArgument("The query has no words in it.")
     suffixes = tuple(f".{suffix.strip().lstrip('*.').lower()}" for suffix in file_types or _USUAL_TYPES)
     paths = [path for path in workspace.walk(workspace.folder(root_dir)) if path.lower().endswith(suffixes)]
-    found = find_candidates(workspace, paths, query_terms, top_k + _SPARE_CANDIDATES)
+    found = files_with_terms(workspace, paths, query_terms, top_k + _SPARE_CANDIDATES)
     rarity = {term: math.log(1 + len(paths) / max(files, 1)) for term, files in found.files_with.items()}
     results = [hit for path, text in found.texts.items() if (hit := _hit(path, text, rarity))]
     results.sort(key=lambda hit: (-hit["score"], hit["path"]))

@@ -15,6 +15,7 @@ from smalti.tools import Column, Condition, ExistingFile, Sheet, Workspace, tool
     view=view_table,
     examples=examples.TABLE,
     advanced=["describe"],
+    superseded_by="ask_files",
     # Before it has seen the columns, a small model fills in all of these with guesses.
     follow_up=["sheet", "group_by", "sort_by", "lowest_first", "max_rows_preview"],
 )

@@ -44,6 +44,8 @@ class Example:
     """Without one the example ends at its last call, in half the tokens."""
     is_aside: bool = False
     """Whether it shows too little to stand in for the general examples."""
+    superseded_by: str | None = None
+    """Beside the tool of this name, it is left out."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,9 @@ class ToolOptions:
     timeout: float | None = None
     length_parameter: str | None = None
     pinned: bool | Callable[[dict[str, Any]], bool] = False
+    superseded_by: str | None = None
+    wants_briefing: bool = False
+    is_specialist: bool = False
 
     @property
     def may_run_again(self) -> bool:
@@ -86,6 +91,9 @@ def tool(
     timeout: float | None = ...,
     length_parameter: str | None = ...,
     pinned: bool | Callable[[dict[str, Any]], bool] = ...,
+    superseded_by: str | None = ...,
+    wants_briefing: bool = ...,
+    is_specialist: bool = ...,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Function | None = None, /, **options: Any) -> Function | Callable[[Function], Function]:
     """Say what a signature cannot. Optional: a plain function is a tool that is assumed to change things.
@@ -104,6 +112,9 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
         timeout: Its own time limit in seconds, in place of the agent's.
         length_parameter: The parameter that limits its output. It is lowered to fit the window.
         pinned: Its latest result is kept when old turns are compacted. A function picks calls by their args.
+        superseded_by: Beside the tool of this name, the model is not told of this one. It still runs.
+        wants_briefing: Before the first step, its agent is told the date and the likely files.
+        is_specialist: It returns an `Answer` to the user's own request, which then ends the run.
     """
     chosen = ToolOptions(**options)
 

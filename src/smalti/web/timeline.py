@@ -79,9 +79,14 @@ class _Spans:
                 self._asking = self._open("model", now)
                 self._asking.prompt = self._prompts
                 self._unanswered = [*filter(None, [asking]), self._asking]
-            case events.ModelReplied() | events.ReplyDiscarded() | events.CallChecked():
+            case (
+                events.ModelReplied()
+                | events.ReplyDiscarded()
+                | events.CallChecked()
+                | events.ModelConsulted()
+            ):
                 span = self._unanswered.pop() if self._unanswered else self._open("model", now)
-                if not isinstance(event, events.CallChecked):
+                if not isinstance(event, events.CallChecked | events.ModelConsulted):
                     self._unanswered = []
                 span.raw, span.usage, span.status = event.raw, event.usage, "success"
                 if isinstance(event, events.ReplyDiscarded):

@@ -65,6 +65,8 @@ class ContextBudget(Extension):
                     raise
 
     async def around_model(self, request: Request, proceed: Proceed[Request, Completion]) -> Completion:
+        if request.is_aside:
+            return await proceed(request)
         if window := self._window:
             request = replace(request, room=max(window - self._used() * 5 // 4, window - _room_in(window)))
         completion = await proceed(request)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from smalti.agent.context.tokens import start_of, tokens_in
-from smalti.files.passages import Matches
+from smalti.search.snippets import Matches
 
 _CHARS_SEARCHED = 5_000_000
 _MOST_PASSAGES = 5

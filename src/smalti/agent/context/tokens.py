@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from smalti.messages import AssistantMessage, Message, ToolMessage, media_in
+from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage, media_in
 
 _PER_MESSAGE = 8
 _PER_PICTURE_OR_SOUND = 500
@@ -37,4 +37,6 @@ def size_of(messages: Iterable[Message]) -> int:
 def _text_of(message: Message) -> str:
     if isinstance(message, AssistantMessage):
         return " ".join([message.reasoning, message.content, *map(str, message.tool_calls)])
+    if isinstance(message, UserMessage) and message.briefing:
+        return f"{message.briefing} {message.content}"
     return message.view if isinstance(message, ToolMessage) else message.content

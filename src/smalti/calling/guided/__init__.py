@@ -1,4 +1,4 @@
-"""`guided`: a grammar holds each reply to the schemas, and a reply that the facts doubt is written again."""
+"""`guided`: a grammar holds each reply to the schemas, and a call that cannot work is written again."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,27 +6,30 @@ from functools import partial
 
 from smalti.calling.guided import prompt
 from smalti.calling.guided.grammar import write_grammar, write_json_grammar
+from smalti.calling.guided.hooks import settled_answer
 from smalti.calling.guided.relevance import needs_second_opinion, second_opinion
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
-from smalti.calling.strategy import Emit, Reply, Strategy, read
+from smalti.calling.strategy import Emit, Reply, Strategy, advertised, read
 from smalti.concurrency import off_loop
 from smalti.events import ReplyDiscarded, TextDelta
-from smalti.messages import AssistantMessage, UserMessage, request_index
+from smalti.messages import AssistantMessage, UserMessage
 from smalti.models.base import Complete, Completion, Request
 from smalti.tools import Facts, Tool
 
 MOST_RETRIES = 3
+_HELD_FOR_CHECKS = 200
+"""A short answer is shown only once it is whole, since a check may have it written again."""
 
 
 class Guided(Strategy):
     def __init__(self, tools: Mapping[str, Tool], instructions: str | None) -> None:
         super().__init__(tools, instructions)
-        self._examples = prompt.example_turns(tools)
+        self._examples = prompt.example_turns(advertised(tools))
         self._instructions = instructions or ""
 
     def write_system_prompt(self, instructions: str) -> str:
-        return prompt.system_prompt(instructions, self.tools) if self.tools else instructions
+        return prompt.system_prompt(instructions, advertised(self.tools)) if self.tools else instructions
 
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
         if not facts.tools and facts.answer_schema is not None:
@@ -35,20 +38,21 @@ class Guided(Strategy):
             return Reply.of(completion, AssistantMessage(content=completion.text.strip()))
         if not facts.tools:
             return read(await complete(Request(facts.messages), LiveProse((), emit).add), {})
-        if settled := _settled_answer(facts):
+        if settled := settled_answer(facts):
             return Reply(AssistantMessage(content=settled))
-        review = await off_loop(partial(Review, facts))  # it may read documents
+        review = await off_loop(partial(Review, facts))  # a hook may read files
         reply = await self._reviewed_reply(review, facts, complete, emit)
         message = reply.message
         if message.tool_calls:
             message = message.model_copy(update={"tool_calls": review.sound_calls(message.tool_calls)})
         elif message.content and facts.answer_schema is None:
-            message = message.model_copy(update={"content": review.completed(message.content)})
+            message = message.model_copy(update={"content": review.hooks.completed(message.content)})
         return replace(reply, message=message)
 
     async def _reviewed_reply(self, review: Review, facts: Facts, complete: Complete, emit: Emit) -> Reply:
         messages = prompt.conversation(facts, self._examples)
         called = {call.name for call in facts.calls}
+        held = max(review.hooks.held_characters, _HELD_FOR_CHECKS if facts.groundings_used else 0)
         doubted_answer = None
         for retries_left in range(MOST_RETRIES, -1, -1):
             # The prompt stays between tries, so the engine reads no token twice.
@@ -56,7 +60,7 @@ class Guided(Strategy):
             grammar = write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema)
             hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
             request = Request([*messages, *hint], grammar=grammar)
-            completion = await complete(request, _LiveAnswer(review.held_characters, emit).add)
+            completion = await complete(request, _LiveAnswer(held, emit).add)
             reply = _read_marked(completion, facts.tools)
             calls = reply.message.tool_calls
             if doubted_answer and not review.is_worth_making(calls):
@@ -83,14 +87,6 @@ class Guided(Strategy):
 
 def _discarded(reply: Reply, reason: str) -> ReplyDiscarded:
     return ReplyDiscarded(reason=reason, raw=reply.raw, usage=reply.usage)
-
-
-def _settled_answer(facts: Facts) -> str | None:
-    """Where a tool's own report is the whole answer, a small model could only garble it."""
-    if facts.answer_schema is not None or not any(kind.settles(facts) for kind in facts.groundings_used):
-        return None
-    results = [m for m in facts.messages[request_index(facts.messages) :] if m.role == "tool"]
-    return "\n".join(m.view for m in results) if all(m.status == "success" for m in results) else None
 
 
 def _read_marked(completion: Completion, tools: Mapping[str, Tool]) -> Reply:

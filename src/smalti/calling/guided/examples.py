@@ -34,7 +34,8 @@ def examples_for(tools: Mapping[str, Tool]) -> list[Example]:
         example
         for tool in tools.values()
         for example in tool.options.examples
-        if all(call.name in tools for step in example.steps for call in step)
+        if example.superseded_by not in tools
+        and all(call.name in tools for step in example.steps for call in step)
     ]
     if all(example.is_aside for example in examples):
         examples += _OF_ANY_TOOLS

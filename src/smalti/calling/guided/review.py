@@ -1,21 +1,16 @@
-"""Checks a guided reply against the facts, and narrows what the next try may be."""
+"""Holds a guided call against the files and the earlier calls, and narrows what the next try may be."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from smalti.calling.guided.grammar import Allowed
-from smalti.calling.guided.leads import lead_in
+from smalti.calling.guided.hooks import Hooks
 from smalti.errors import OutcomeUnknown
 from smalti.language import fold
 from smalti.messages import AssistantMessage, ToolCall
-from smalti.tools import Code, Condition, Facts, Grounding
-from smalti.tools.grounding import Doubt
+from smalti.tools import Doubt, Facts
 
-LONGEST_DOUBTED_ANSWER = 200
-_LONGEST_EXCUSE = 800
-"""A model that does not do a job often explains at length how it would."""
-_UNSAVED = "({} has not been saved. If the request asks for it and you have what goes in it, save it now.)"
-_ANOTHER_WAY = "(That program failed. If the results above hold what you need, give it to another tool.)"
+Objection = tuple[str, Allowed]
 
 
 class Review:
@@ -23,54 +18,14 @@ class Review:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._has_strayed = False
-        self._tried: list[Allowed] = []
-        self._owed = {
-            tool: {parameter: Doubt("the request names it", values)}
-            for tool, parameter, grounding in self._read_only_groundings()
-            if (values := grounding.owed(facts))
-        }
-        # The first choice is free: any tool may be the one that the named file is meant for.
-        held_to_owed = self._owed and facts.calls
-        waiting = [
-            name
-            for name, tool in facts.tools.items()
-            if any(k.waits(facts) for k in tool.groundings.values())
-        ]
-        # Waiting is pointless if nothing else could be done meanwhile.
-        ready = [
-            name
-            for name, tool in facts.tools.items()
-            if (name not in waiting or not (self._owed or facts.files_to_make))
-            and all(kind.fits(facts) for kind in tool.groundings.values())
-        ]
-        tools = self._owed if held_to_owed else {name: {} for name in ready}
-        self._opening = self.allowed = Allowed(tools, answer=not self._owed)
-        self._answer_checks = [
-            (tool, grounding)
-            for tool, _, grounding in self._read_only_groundings()
-            if grounding.checks_answers(facts)
-        ]
-        self._unsaved = facts.unsaved_files if facts.calls else []
-        changing_first = sorted(tools, key=lambda name: facts.tools[name].options.read_only)
-        self._reminders = {
-            name: hint
-            for name in changing_first
-            for kind in facts.tools[name].groundings.values()
-            if (hint := kind.reminder(facts))
-        }
-        self._lead = lead_in(facts)
-        may_object = self._answer_checks or self._unsaved or self._lead
-        self.held_characters = (
-            _LONGEST_EXCUSE if self._reminders else LONGEST_DOUBTED_ANSWER if may_object else 0
-        )
-        """How much of an answer to keep back, since it may yet be discarded."""
+        self.hooks = Hooks(facts)
+        self._opening = self.allowed = self.hooks.opening()
+        self._raised: list[Allowed] = []
 
     def object_to(self, message: AssistantMessage) -> str | None:
         """Why the reply should be written again, if it should. `allowed` then holds the new limits."""
-        objection = (
-            self._to_call(message.tool_calls[0]) if message.tool_calls else self._to_answer(message.content)
-        )
+        calls = message.tool_calls
+        objection = self._to_call(calls[0]) if calls else self._to_answer(message.content)
         if objection is None or objection[1] == self.allowed:
             return None
         if self._facts.must_call and not objection[1].tools:
@@ -85,16 +40,11 @@ class Review:
         self.allowed = replace(allowed, tools=tools)
         return f"{call.name} is not made for this"
 
-    def completed(self, answer: str) -> str:
-        """With any result that was asked for and is missing. Told of it, a small model omits it again."""
-        missing = (grounding.left_out_of(answer, self._facts) for _, grounding in self._answer_checks)
-        return "\n".join([answer, *filter(None, missing)])
-
     def sound_calls(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         """Without the doubtful ones, which may need an earlier one's result, or any change after one."""
         sound, doubted = list(calls[:1]), False
         for call in calls[1:]:
-            if self._doubt(call) or self._holds_a_guess(call):
+            if self._doubt(call) or self.hooks.holds_a_guess(call):
                 doubted = True
             elif doubted and not self._facts.tools[call.name].options.read_only:
                 break
@@ -103,83 +53,43 @@ class Review:
         return sound
 
     def is_worth_making(self, calls: Sequence[ToolCall]) -> bool:
-        """Whether the call that was asked for in place of an answer rests on anything that is known."""
-        if not calls or self._is_repeat(calls[0]):
-            return False
-        return all(kind.is_founded(value, self._facts) for kind, value in self._values(calls[0]))
+        """Of the call that was asked for in place of an answer."""
+        return bool(calls) and not self._is_repeat(calls[0]) and self.hooks.is_founded(calls[0])
 
-    def _holds_a_guess(self, call: ToolCall) -> bool:
-        return any(kind.is_guess(value, self._facts) for kind, value in self._values(call))
-
-    def _values(self, call: ToolCall) -> list[tuple[Grounding, str]]:
-        groundings = self._facts.tools[call.name].groundings
-        return [(kind, str(call.args.get(name, ""))) for name, kind in groundings.items()]
-
-    def _to_call(self, call: ToolCall) -> tuple[str, Allowed] | None:
+    def _to_call(self, call: ToolCall) -> Objection | None:
         if self._is_repeat(call):
-            allowed = self._without(call.name)
-            if self._is_failed_program(call) and not self._has_strayed:
-                allowed = replace(allowed, hint=_ANOTHER_WAY)
-            elif allowed.answer:
-                is_stuck = self._has_strayed or self._is_dead_end(call)
-                allowed = Allowed({}) if is_stuck else self._unchecked_of(allowed)
-            self._has_strayed = True
-            return "that call was already made", allowed
+            return "that call was already made", self._after_straying(call)
         if self._reverses(call, self._facts.calls):
-            return "that would undo the change that was just made", self._unchecked_of(
-                self._without(call.name)
-            )
-        if self._owed and call.name not in self._owed and self._holds_a_guess(call):
+            return "that would undo the change that was just made", self._after_straying(call)
+        if self.hooks.owed and call.name not in self.hooks.owed and self.hooks.holds_a_guess(call):
             return "it rests on something that has not been looked up", self._without(call.name)
-        if found := self._doubt(call):
-            parameter, doubt = found
-            if not doubt.choices:
-                allowed = self._without(call.name)
-                if (self._has_strayed or self._echoes_its_result(call, parameter)) and allowed.answer:
-                    allowed = self._unchecked_of(allowed)
-                self._has_strayed = bool(self._facts.calls)
-                return doubt.reason, allowed
-            narrowed = {**self.allowed.tools.get(call.name, {}), parameter: doubt}
-            return doubt.reason, Allowed({call.name: narrowed}, answer=False, most_calls=1)
-        return None
+        if not (found := self._doubt(call)):
+            return None
+        parameter, doubt = found
+        if not doubt.choices:
+            return doubt.reason, self._without(call.name)
+        narrowed = {**self.allowed.tools.get(call.name, {}), parameter: doubt}
+        return doubt.reason, Allowed({call.name: narrowed}, answer=False, most_calls=1)
 
-    def _to_answer(self, answer: str) -> tuple[str, Allowed] | None:
-        """Each doubt is raised once."""
-        doubts = self._doubts_of(answer) if len(answer) <= self.held_characters else ()
-        if objection := next((doubt for doubt in doubts if doubt[1] not in self._tried), None):
-            self._tried.append(objection[1])
+    def _to_answer(self, answer: str) -> Objection | None:
+        """Each is raised once."""
+        objection = next((o for o in self.hooks.objections_to(answer) if o[1] not in self._raised), None)
+        self._raised += [objection[1]] if objection else []
         return objection
-
-    def _doubts_of(self, answer: str) -> Iterator[tuple[str, Allowed]]:
-        if (lead := self._lead) and lead.is_needed_by(answer):
-            yield f"{lead.tool} may be called for", Allowed({lead.tool: {}}, most_calls=1, hint=lead.hint)
-        for tool, grounding in self._answer_checks if len(answer) <= LONGEST_DOUBTED_ANSWER else ():
-            if tool in self._opening.tools and (reason := grounding.doubt_answer(answer, self._facts)):
-                yield reason, Allowed({tool: {}}, answer=False, most_calls=1)
-        for path in self._unsaved[:1]:
-            makers: dict[str, dict[str, Doubt]] = {
-                name: {}
-                for name in self._opening.tools
-                if any(kind.can_make(path) for kind in self._facts.tools[name].groundings.values())
-            }
-            yield f"{path} was not saved", Allowed(makers, most_calls=1, hint=_UNSAVED.format(path))
-        for name, hint in self._reminders.items():
-            yield f"{name} may be called for", Allowed({name: {}}, most_calls=1, hint=hint)
 
     def _without(self, name: str) -> Allowed:
         """What is still owed, if another tool can see to it. Otherwise all the other tools, or an answer."""
-        self._owed.pop(name, None)
+        owed = self.hooks.owed
+        owed.pop(name, None)
         others = {other: narrowed for other, narrowed in self._opening.tools.items() if other != name}
-        self._opening = Allowed(dict(self._owed) or others, answer=not self._owed, most_calls=1)
+        self._opening = Allowed(dict(owed) or others, answer=not owed, most_calls=1)
         return self._opening
 
-    def _unchecked_of(self, allowed: Allowed) -> Allowed:
-        """A model that strays has what it needs, and would try every other tool before it answered.
-
-        A grounded tool is asked for anyway if the answer needs it. The others have no such check, and stay.
-        """
-        tools = {name: held for name, held in allowed.tools.items() if not self._facts.tools[name].groundings}
-        return replace(allowed, tools=tools)
+    def _after_straying(self, call: ToolCall) -> Allowed:
+        """A model that repeats itself would try every other tool before it answered. It gets one try."""
+        has_strayed, allowed = self._opening.most_calls == 1, self._without(call.name)
+        is_stuck = has_strayed or self._has_failed(call) or self._facts.tools[call.name].options.undoable
+        return Allowed({}) if is_stuck and allowed.answer else allowed
 
     def _doubt(self, call: ToolCall) -> tuple[str, Doubt] | None:
         tool = self._facts.tools[call.name]
@@ -194,11 +104,6 @@ class Review:
                 return parameter, doubt
         return None
 
-    def _echoes_its_result(self, call: ToolCall, parameter: str) -> bool:
-        """A model that hands a tool's last result straight back to it has its answer."""
-        last = self._facts.messages[-1]
-        return last.role == "tool" and (last.name, last.view) == (call.name, str(call.args.get(parameter)))
-
     def _reverses(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
         """Whether it is the last change to a file again, with its arguments swapped."""
         if not earlier or not self._facts.tools[call.name].options.undoable:
@@ -211,19 +116,6 @@ class Review:
             and last.args != call.args
             and not self._has_failed(last)
         )
-
-    def _is_dead_end(self, repeated: ToolCall) -> bool:
-        """After a repeated failure, file change, program or query, any other call is a wild one."""
-        tool = self._facts.tools[repeated.name]
-        return (
-            self._has_failed(repeated)
-            or tool.options.undoable
-            or any(isinstance(k, Code | Condition) for k in tool.groundings.values())
-        )
-
-    def _is_failed_program(self, call: ToolCall) -> bool:
-        kinds = self._facts.tools[call.name].groundings.values()
-        return any(isinstance(kind, Code) for kind in kinds) and self._has_failed(call)
 
     def _has_failed(self, made: ToolCall) -> bool:
         ids = {call.id for call in self._facts.calls if call.fingerprint == made.fingerprint}
@@ -252,8 +144,3 @@ class Review:
         return self._facts.tools[call.name].options.undoable and bool(
             error and error.code == OutcomeUnknown.code
         )
-
-    def _read_only_groundings(self) -> Iterator[tuple[str, str, Grounding]]:
-        for tool in self._facts.tools.values():
-            for parameter, grounding in tool.groundings.items() if tool.options.read_only else ():
-                yield tool.name, parameter, grounding

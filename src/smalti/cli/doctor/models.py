@@ -13,6 +13,7 @@ from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
 from smalti.models.downloading import WAYS_TO_A_MODEL, NotHere, hub_obstacle
 from smalti.models.engine import ensure_engine, running_engines
+from smalti.search import multilingual
 
 
 def check_model(name: str | None, base_url: str | None, offline: bool) -> Remarks:
@@ -64,10 +65,19 @@ def _check_server(model: OpenAICompatible) -> Remarks:
 
 
 def check_embedder() -> Remarks:
-    if name := settings.text("EMBEDDER"):
+    name = settings.text("EMBEDDER")
+    if name and name not in ("none", multilingual.NAME):
         yield from check_loading(FastEmbedder(name, download=False))
+    elif name != "none" and multilingual.MultilingualEmbedder().path.exists():
+        yield (
+            "ok",
+            f"{'Files and memory' if name else 'Files'} are searched by meaning too.",
+        )
     else:
-        yield "ok", "None, so memory is searched by words. SMALTI_EMBEDDER adds search by meaning."
+        yield (
+            "ok",
+            f"None is here, so search goes by words. `smalti models pull {multilingual.NAME}` adds meaning.",
+        )
 
 
 def check_loading(embedder: FastEmbedder) -> Remarks:

@@ -16,6 +16,8 @@ class Document:
     counts: dict[str, int] = field(default_factory=dict)
     """Such as `page_count`."""
     warnings: list[str] = field(default_factory=list)
+    pages: list[tuple[int, int]] = field(default_factory=list)
+    """Where each page begins in the text, and its number."""
 
 
 def table_row(cells: Iterable[str]) -> str:

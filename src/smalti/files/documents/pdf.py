@@ -1,7 +1,9 @@
 """The text layer of a PDF."""
 
+import re
 import threading
 from contextlib import closing
+from itertools import accumulate, groupby
 from pathlib import Path
 
 import pypdfium2
@@ -12,6 +14,8 @@ from smalti.files.documents.base import Document
 from smalti.files.limits import check_pages, damaged_file, locked_file
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
+_WORD_AND_GAP = re.compile(r"(\S+)\s*")
+_FEWEST_ROWS = 3
 _LINE_END_HYPHENS = str.maketrans("", "", "\ufffe\x02\r")
 
 
@@ -30,13 +34,44 @@ def read_pdf(path: Path) -> Document:
         )
     blank = [str(number) for number, text in enumerate(pages, 1) if not text]
     listed = ", ".join(blank[:20]) + (" and more" if blank[20:] else "")
+    filled = {number: text for number, text in enumerate(pages, 1) if text}
+    starts = accumulate((len(text) + 2 for text in filled.values()), initial=0)
     return Document(
-        "\n\n".join(text for text in pages if text),
+        "\n\n".join(filled.values()),
         {"page_count": len(pages)},
         [f"These pages have no text layer, and may be scanned: {listed}."] if blank else [],
+        list(zip(starts, filled, strict=False)),
     )
 
 
 def _page_text(pdf: pypdfium2.PdfDocument, number: int) -> str:
     with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
-        return str(layer.get_text_range().translate(_LINE_END_HYPHENS).strip())
+        text = str(layer.get_text_range())
+        # Where they differ, a place in the text is not the character of that number.
+        marked = _with_cells_apart(text, layer) if len(text) == layer.count_chars() else text
+        return marked.translate(_LINE_END_HYPHENS).strip()
+
+
+def _with_cells_apart(text: str, layer: pypdfium2.PdfTextPage) -> str:
+    """A PDF has no tables, only words with wide gaps. In a run of such lines, each gap becomes a bar."""
+
+    lines: list[tuple[str, str]] = []  # each as it is, and with bars
+    plain = barred = ""
+    for word in _WORD_AND_GAP.finditer(text):
+        plain += word[0]
+        if word.end() < len(text) and _is_wide_gap(layer, word.end(1) - 1, word.end()):
+            barred += f"{word[1]} | "  # PDFium writes such a gap as a space, or as the end of a line
+            continue
+        barred += word[0]
+        if "\n" in word[0] or word.end() == len(text):
+            lines.append((plain, barred))
+            plain = barred = ""
+    runs = (list(run) for _, run in groupby(lines, key=lambda line: line[0] != line[1]))
+    return "".join(line[len(run) >= _FEWEST_ROWS] for run in runs for line in run)
+
+
+def _is_wide_gap(layer: pypdfium2.PdfTextPage, before: int, after: int) -> bool:
+    """Whether two characters stand on one line, further apart than they are high."""
+    _, bottom, right, top = layer.get_charbox(before, loose=True)
+    left, next_bottom, _, _ = layer.get_charbox(after, loose=True)
+    return bool(left - right > top - bottom > 2 * abs(next_bottom - bottom))

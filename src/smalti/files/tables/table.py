@@ -13,7 +13,7 @@ from smalti.files.state import kept_while_unchanged
 from smalti.files.tables.dates import DateStyle
 from smalti.files.tables.header import distinct_names, find_header, is_data, is_units_row, usual_width
 from smalti.files.tables.numbers import DecimalMark, NumberStyle, decimal_marks, evident_mark
-from smalti.files.tables.records import TABLE_SUFFIXES, Row, open_records, trimmed
+from smalti.files.tables.records import TABLE_SUFFIXES, Records, Row, open_records, trimmed
 from smalti.language import fold
 
 Batch = dict[str, list[str]]
@@ -28,9 +28,14 @@ _RULE = re.compile(r"[-=_*+ ]{3,}|```\w*")
 class Table:
     """`warnings` names what was assumed about the shape. `sample` holds each column's first cells."""
 
-    def __init__(self, path: Path, sheet: str | None = None) -> None:
+    def __init__(self, path: Path, sheet: str | None = None, records: Records | None = None) -> None:
+        """`records` stand in for the file's own, for a table inside a document."""
         self.warnings: list[str] = []
-        self._records = open_records(path, sheet)
+        self.column_doubts: dict[str, str] = {}
+        """Why a column's values may have been misread."""
+        self.doubts: set[str] = set()
+        """The warnings, of those given so far, that could change any figure."""
+        self._records = records or open_records(path, sheet)
         self.sheet, self.sheets = self._records.sheet, self._records.sheets
         with closing(self._records.blocks()) as blocks:
             rows = chain.from_iterable(map(self._records.rows_of, blocks))
@@ -42,6 +47,13 @@ class Table:
         self.date_styles = {
             name: style for name, cells in others.items() if (style := DateStyle.of_column(name, cells))
         }
+        if any(style.ambiguity for style in self.date_styles.values()):  # another column may settle the order
+            pooled = DateStyle.of_column(
+                "", [cell for name in self.date_styles for cell in self.sample[name]]
+            )
+            if pooled and not pooled.ambiguity:
+                self.date_styles |= {name: pooled for name, s in self.date_styles.items() if s.ambiguity}
+        self.column_doubts |= {name: s.ambiguity for name, s in self.date_styles.items() if s.ambiguity}
 
     def column(self, name: str) -> str:
         """The name as the header spells it."""
@@ -81,6 +93,7 @@ class Table:
                 f"{odd['overlong']} row(s) have more cells than the header, "
                 "and the extra cells were left out. A cell may hold an unquoted separator."
             )
+            self.doubts.add(warnings[-1])
 
     def _find_shape(self, rows: list[Row], path: Path) -> None:
         if not any(rows):
@@ -146,6 +159,7 @@ class Table:
                         f"In {column}, {doubtful} is ambiguous: its mark may be a decimal or a thousands "
                         f"separator. It was read as {style.read(doubtful)}."
                     )
+                    self.column_doubts[column] = self.warnings[-1]
         return styles
 
 

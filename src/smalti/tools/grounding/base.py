@@ -36,6 +36,8 @@ class Grounding:
         """Whether `guided` should have the call written again. The value is None where it was left out."""
         return None
 
+    # The hooks below steer a whole step under `guided`. A `Check` is the newer way to judge an answer.
+
     def waits(self, facts: Facts) -> bool:
         """Whether no value can be written well yet. Its tool is then not offered until a later step."""
         return False

@@ -16,6 +16,7 @@ from smalti.agent.prompts import requests_in
 from smalti.concurrency import off_loop
 from smalti.errors import StorageError
 from smalti.events import ApprovalRequested, Event, ModelAsked, SubRunEvent
+from smalti.evidence import Assurance, Evidence
 from smalti.messages import ToolCall, to_json
 from smalti.models.chat_wire import encode_messages
 from smalti.web import conversations
@@ -64,6 +65,8 @@ class Run(RunSummary):
     conversation: str | None
     request: str
     answer: str
+    assurance: Assurance
+    evidence: list[Evidence]
     error: str | None
     pending: ApprovalRequested | None
     unknown_outcomes: list[ToolCall]
@@ -120,7 +123,7 @@ def get_run(run_id: str, service: Served) -> Run:
         **dict(summary),
         **{
             name: getattr(result, name)
-            for name in ("request", "answer", "error", "pending", "unknown_outcomes")
+            for name in ("request", "answer", "assurance", "evidence", "error", "pending", "unknown_outcomes")
         },
         conversation=conversations.conversation_of(run_id) if is_ours else None,
         files=list(filter(None, (described(path, workspace) for path in output_files(run_id)))),

@@ -65,6 +65,15 @@ class ChatCompletion:
             f"{result.error or 'The run was stopped.'} ({result.status})"
         )
 
+    def trust_in(self, result: RunResult) -> dict[str, Any]:
+        """Fields of Smalti's own, for a caller that asked its agent."""
+        evidence = [item.model_dump() for item in result.evidence]
+        return {"assurance": result.assurance, "evidence": evidence} if self._asks_the_agent else {}
+
+    @property
+    def _asks_the_agent(self) -> bool:
+        return self._asked.model == AGENT and not self._asked.tools and self._asked.tool_choice != "none"
+
     def _agent(self) -> Agent:
         asked, instructions = self._asked, self._conversation.instructions
         served = self._site.agent_for(self._site.defaults)
@@ -73,7 +82,7 @@ class ChatCompletion:
             "approve": self._site.approve_unasked,
             "recipe": None,
         }
-        if asked.model == AGENT and not asked.tools and asked.tool_choice != "none":
+        if self._asks_the_agent:
             prompt = f"{served.system_prompt or ROLE}\n\n{instructions}".strip()
             return served.replace(
                 system_prompt=prompt, output_type=asked.answer_schema or served.output_type, **own
@@ -99,7 +108,7 @@ class _AsAsked(Extension):
         return _AsAsked(self._sampling, run)
 
     async def around_model(self, request: Request, proceed: Proceed[Request, Completion]) -> Completion:
-        return await proceed(replace(request, sampling=self._sampling))
+        return await proceed(request if request.is_aside else replace(request, sampling=self._sampling))
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         assert self._run

@@ -66,7 +66,8 @@ async def create_chat_completion(asked: ChatRequest, request: Request, service: 
     if ending.calls:
         message |= {"content": ending.text or None, "tool_calls": list(map(encode_call, ending.calls))}
     choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": ending.reason}
-    return Json(about | {"object": "chat.completion", "choices": [choice], "usage": _usage(run.result.usage)})
+    whole = {"object": "chat.completion", "choices": [choice], "usage": _usage(run.result.usage)}
+    return Json(about | whole | completion.trust_in(run.result))
 
 
 def _stop_on_disconnect(request: Request, run: LiveRun) -> None:
@@ -94,7 +95,8 @@ async def _chunks(
 
     def chunk(reason: str | None = None, **delta: Any) -> str:
         choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": reason}
-        return _event(about | {"choices": [choice]} | ({"usage": None} if with_usage else {}))
+        trust = completion.trust_in(run.result) if reason else {}
+        return _event(about | {"choices": [choice]} | trust | ({"usage": None} if with_usage else {}))
 
     yield chunk(role="assistant", content="")
     text = SettledText()

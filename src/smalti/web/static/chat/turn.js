@@ -6,6 +6,7 @@ import { duration, t, tokens } from "../language.js";
 import { Markdown } from "../markdown.js";
 import { address, badge, button, callText, fileLinks } from "../parts.js";
 import { approvalCard } from "./approval.js";
+import { evidenceOf } from "./evidence.js";
 import { Steps } from "./steps.js";
 
 const RETRY_MS = 1500;
@@ -75,6 +76,7 @@ export class Turn {
     fill(
       this.#ending,
       !isAnswered && run.answer && new Markdown(run.answer).element,
+      isAnswered && evidenceOf(run),
       waits && approvalCard(run.pending, (decision) => goOn("approval", decision)),
       !isAnswered && !waits && h("p.stopped", badge(run.status), cause),
       run.unknown_outcomes.map((call) => h("p.notice.warn", t("unknownOutcome", `${call.name}(${callText(call)})`))),

@@ -1,11 +1,12 @@
 """Keyword search: FTS5 finds a few dozen candidates, in bounded time, and they are then scored in full."""
 
 import math
+import sqlite3
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from smalti.memory.index import Index, Shelf
-from smalti.memory.words import sought_words
+from smalti.search.words import sought_words
 
 MOST_SOUGHT_WORDS = 256
 _MOST_COUNTED = 1000
@@ -14,23 +15,36 @@ _MOST_COMMON_WORDS = 6
 _IMAGINED_NOTES = 100
 """They hold no sought word. Among few notes, a word that half of them have would else count for nothing."""
 _K1, _B = 2.0, 0.75
+_WORDS_OF_A_MODEST_MATCH = 3
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Rows of an FTS5 table `words(passages, shelf)`. A row is a note, or one passage of a file."""
+
+    db: sqlite3.Connection
+    rows: int
+    words: int
+    last_row: int
+    shelves: Sequence[Sequence[str]] = ()
+    """A row is searched if it has a word of each of these lists in `shelf`. An empty list allows all."""
 
 
 class KeywordSearch:
-    """A word's weight comes from these shelves alone, so other scopes have no effect on the order."""
+    """A word's weight comes from the corpus alone, so other shelves have no effect on the order."""
 
-    def __init__(self, index: Index, shelves: Sequence[Shelf], query: str) -> None:
-        self._db = index.db
-        notes = sum(shelf.notes for shelf in shelves)
-        self._usual_length = max(sum(shelf.words for shelf in shelves) / notes, 1)
-        self._on_shelves = "" if notes == index.size() else f" AND {_any_of([s.word for s in shelves])}"
-        self._last = self._db.execute("SELECT max(number) FROM notes").fetchone()[0]
+    def __init__(self, corpus: Corpus, query: str) -> None:
+        self._db, self._last, notes = corpus.db, corpus.last_row, corpus.rows
+        self._usual_length = max(corpus.words / notes, 1)
+        self._on_shelves = "".join(f" AND {_any_of(words)}" for words in corpus.shelves if words)
         counts = {word: min(self._count(word), notes) for word in sought_words(query)[:MOST_SOUGHT_WORDS]}
         self._counts = {word: counts[word] for word in sorted(counts, key=counts.__getitem__) if counts[word]}
         self.weights = {
             word: math.log(1 + (notes + _IMAGINED_NOTES - count + 0.5) / (count + 0.5))
             for word, count in self._counts.items()
         }
+        self.modest_score = 2 * _WORDS_OF_A_MODEST_MATCH * math.log(1 + (notes + _IMAGINED_NOTES) / 10)
+        """What a row gets for a few fairly rare words."""
 
     def candidates(self, most: int) -> list[int]:
         """Notes with a rare word come first. Where all words are common, those that have several."""

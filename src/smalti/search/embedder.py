@@ -1,4 +1,4 @@
-"""Embedding models, which fastembed runs."""
+"""What an embedder is, and the ONNX ones that fastembed runs."""
 
 import json
 import os
@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from smalti import settings
 from smalti.errors import ModelError
-from smalti.memory.layout import digest_of
 
 
 class Source(NamedTuple):
@@ -138,7 +137,7 @@ class FastEmbedder(Embedder):
         folder, file = self.weights
         try:
             pooling = PoolingType(self._pooling(folder))
-            name = f"smalti-{digest_of(f'{file}{pooling}')}"
+            name = f"smalti-{file.replace('/', '-')}-{pooling.name}"
             with _loading:
                 if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
                     TextEmbedding.add_custom_model(name, pooling, True, ModelSource(hf=name), 0, file)

@@ -1,0 +1,75 @@
+"""Gives each answer its assurance and evidence, and has one that fails a check written once more."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from smalti.agent.extension import Extension, Proceed
+from smalti.agent.loop import Run
+from smalti.calling import Reply
+from smalti.checks import CHECKS, Check, Draft, Objection
+from smalti.checks.effects import changes_were_made
+from smalti.checks.grounds import grounds_of
+from smalti.checks.verdicts import as_supported, specialists_answer
+from smalti.errors import ModelError
+from smalti.events import ReplyDiscarded
+from smalti.evidence import Answer, weakest
+from smalti.messages import AssistantMessage, Usage, UserMessage
+from smalti.specialists.intent import asks_for_a_change
+from smalti.tools import Facts
+
+
+class SpecialistsAnswer(Extension):
+    """Where specialists have answered the user's own request, the model could only garble it."""
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        answer = specialists_answer(facts)
+        is_final = facts.messages[-1].role == "tool" and facts.answer_schema is None and not facts.must_call
+        return Reply(AssistantMessage(content=answer.text)) if answer and is_final else await proceed(facts)
+
+
+class Checking(Extension):
+    def __init__(self, run: Run, own_checks: Sequence[Check]) -> None:
+        self._run, self._own_checks = run, own_checks
+        self._retried: set[Check] = set()
+        self._wants_changed: dict[str, bool] = {}
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        reply = await proceed(facts)
+        while reply.message.content and not (reply.problem or reply.message.tool_calls):
+            answer, objections = await self._judge(reply.message.content, facts)
+            message = reply.message.model_copy(update={"content": answer.text})
+            marked = replace(reply, message=message, assurance=answer.assurance, evidence=answer.evidence)
+            check = next((c for c, o in objections.items() if o.retry and c not in self._retried), None)
+            if check is None:
+                return marked
+            self._retried.add(check)
+            reason = objections[check].reason
+            self._run.record(ReplyDiscarded(reason=reason, raw=reply.raw, usage=reply.usage))
+            advice = UserMessage(content=f"({reason})", note=True)
+            try:
+                reply = await proceed(replace(facts, messages=[*facts.messages, reply.message, advice]))
+            except ModelError:  # a marked answer is better than none
+                return replace(marked, usage=Usage())
+        return reply
+
+    async def _judge(self, text: str, facts: Facts) -> tuple[Answer, dict[Check, Objection]]:
+        sub_runs = self._run.result.sub_runs
+        draft = Draft(text, facts, grounds_of(facts, sub_runs), self._asks_for_a_change)
+        checks = CHECKS
+        if (answer := specialists_answer(facts)) and answer.text == text:
+            # The specialist has checked the rest.
+            checks = (changes_were_made,) if facts.named_missing and answer.assurance != "not_found" else ()
+        else:
+            answer = as_supported(draft, sub_runs)
+        objections = {check: found for check in (*checks, *self._own_checks) if (found := await check(draft))}
+        assurance = weakest([answer.assurance, *(objection.assurance for objection in objections.values())])
+        notices = [o.notice for o in objections.values() if o.notice and facts.answer_schema is None]
+        return Answer(
+            text="\n".join([text, *notices]), assurance=assurance, evidence=answer.evidence
+        ), objections
+
+    async def _asks_for_a_change(self, path: str) -> bool | None:
+        run = self._run
+        if path not in self._wants_changed and run.model.live and run.takes_grammars and run.asks_model:
+            self._wants_changed[path] = await asks_for_a_change(run.consult, run.facts().request, path)
+        return self._wants_changed.get(path)

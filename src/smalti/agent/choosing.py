@@ -1,0 +1,65 @@
+"""The first step of an agent with the default tools: what kind of request is this?
+
+Asked to write a call, a small model goes by the request's verb, and takes "calculate the mean in
+sales.csv" to the calculator. Asked for one word, in a prompt of its own, it errs far less.
+"""
+
+from dataclasses import replace
+
+from smalti.agent.extension import Extension, Proceed
+from smalti.agent.loop import Run
+from smalti.agent.remembering import recalled_lines
+from smalti.calling import Reply
+from smalti.language import today
+from smalti.messages import AssistantMessage, Message, SystemMessage, ToolCall, UserMessage, is_request
+from smalti.specialists.intent import way_for
+from smalti.tools import Facts
+
+_SPECIALISTS = {"files": "ask_files", "summary": "summarise"}
+_COVERED = {
+    *_SPECIALISTS.values(),
+    *(
+        "read_file",
+        "local_file_search",
+        "table_analyzer",
+        "calculator",
+        "write_file",
+        "edit_file",
+        "run_python",
+    ),
+    *("remember", "recall", "forget", "todo", "task", "read_result"),
+}
+"""The kinds cover these tools. Beside any other, which may answer a question too, the model sees them all."""
+
+
+class Choosing(Extension):
+    def __init__(self, run: Run, instructions: str) -> None:
+        self._run, self._instructions = run, instructions
+        self._way = ""
+
+    async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
+        if not self._applies(facts):
+            return await proceed(facts)
+        self._way = self._way or await way_for(self._run.consult, facts)
+        if name := _SPECIALISTS.get(self._way):
+            return Reply(AssistantMessage(tool_calls=[ToolCall(name=name)]))
+        if self._way == "talk":
+            return await proceed(replace(facts, tools={}, messages=self._without_tools(facts)))
+        return await proceed(facts)
+
+    def _applies(self, facts: Facts) -> bool:
+        """A script has no reply for this step, and a recalled note may hold the answer."""
+        run = self._run
+        has_the_tools = {*_SPECIALISTS.values()} <= facts.tools.keys() <= _COVERED
+        is_first = is_request(facts.messages[-1]) and not recalled_lines(facts.messages)
+        return has_the_tools and is_first and run.model.live and run.takes_grammars and not facts.must_call
+
+    def _without_tools(self, facts: Facts) -> list[Message]:
+        """The conversation as an agent with no tools would have it, and the date."""
+        turns: list[Message] = [SystemMessage(content=f"{self._instructions}\n{today()}")]
+        for message in facts.messages:
+            if isinstance(message, UserMessage):
+                turns.append(message.model_copy(update={"briefing": ""}))
+            elif isinstance(message, AssistantMessage) and not message.tool_calls:
+                turns.append(message)
+        return turns

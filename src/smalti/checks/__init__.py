@@ -1,0 +1,15 @@
+"""Holds an answer against its evidence, under every strategy and backend.
+
+A check is an async function from a `Draft` to an `Objection` or None. To add one to Smalti, list it here.
+To add one to your own agent, list it in an extension's `checks`.
+"""
+
+from smalti.checks.draft import Check, Draft, Objection
+from smalti.checks.effects import changes_were_made
+from smalti.checks.figures import figures_have_evidence
+from smalti.checks.missing import files_were_found
+from smalti.checks.names import names_have_evidence
+
+__all__ = ["CHECKS", "Check", "Draft", "Objection"]
+
+CHECKS: tuple[Check, ...] = (changes_were_made, files_were_found, figures_have_evidence, names_have_evidence)

@@ -1,0 +1,43 @@
+"""What a check is shown, and what it may say."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from smalti.checks.grounds import Ground
+from smalti.checks.support import Support
+from smalti.evidence import Assurance
+from smalti.tools import Facts
+
+
+@dataclass(frozen=True)
+class Draft:
+    answer: str
+    facts: Facts
+    grounds: Sequence[Ground]
+    """What the tools' results have shown for this request."""
+    asks_for_a_change: Callable[[str], Awaitable[bool | None]]
+    """Asks the model whether the request wants this file made or changed. None if it cannot be asked."""
+
+    @cached_property
+    def support(self) -> Support:
+        return Support(self.answer, self.facts.user_text, self.grounds)
+
+
+@dataclass(frozen=True)
+class Objection:
+    """
+    Args:
+        reason: What is wrong, in words for the model.
+        retry: Whether the model should try once more, after it has read the reason.
+        assurance: The mark that the answer gets if the objection stands.
+        notice: What is then added to the answer, in the user's language.
+    """
+
+    reason: str
+    retry: bool = True
+    assurance: Assurance = "unchecked"
+    notice: str = ""
+
+
+Check = Callable[[Draft], Awaitable[Objection | None]]

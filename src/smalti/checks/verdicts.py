@@ -1,0 +1,39 @@
+"""The mark and the evidence that an answer has before any check objects."""
+
+from collections.abc import Mapping
+
+from smalti.checks.draft import Draft
+from smalti.checks.grounds import answer_in, results_of
+from smalti.events import SubRunEnded
+from smalti.evidence import Answer, Assurance, weakest
+from smalti.tools import Facts
+
+
+def specialists_answer(facts: Facts) -> Answer | None:
+    """Of the last step, if it called only specialists, and gave none a question of the model's own."""
+    calls = facts.steps[-1] if facts.steps else []
+    results = results_of(facts)[-len(calls) :] if calls else []
+    answers = [answer for message in results if (answer := answer_in(message, facts.tools))]
+    if not answers or len(answers) < len(calls) or any(call.args.get("question") for call in calls):
+        return None
+    # Each was given the whole request, so one that found nothing has no part in the answer.
+    answers = [answer for answer in answers if answer.assurance != "not_found"] or answers[:1]
+    return Answer(
+        text="\n".join(dict.fromkeys(answer.text for answer in answers)),
+        assurance=weakest(answer.assurance for answer in answers),
+        evidence=[item for answer in answers for item in answer.evidence],
+    )
+
+
+def as_supported(draft: Draft, sub_runs: Mapping[str, SubRunEnded]) -> Answer:
+    """For an answer in the model's own words."""
+    used = draft.support.used
+    evidence = list({item.model_dump_json(): item for ground in used for item in ground.evidence}.values())
+    given = [answer_in(message, draft.facts.tools) for message in results_of(draft.facts)]
+    marks = {answer and answer.assurance for answer in given} or {
+        ended.assurance for ended in sub_runs.values() if ended.answer
+    }
+    assurance: Assurance = "checked" if evidence and all(g.is_verified for g in used) else "unchecked"
+    if "not_done" in marks or marks == {"not_found"}:
+        assurance = "not_done" if "not_done" in marks else "not_found"
+    return Answer(text=draft.answer, assurance=assurance, evidence=evidence)

@@ -1,0 +1,84 @@
+"""Questions about what the user means. The model answers them, since no list of words can."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from smalti.calling.guided.grammar import write_choice_grammar
+from smalti.messages import Message, is_request
+from smalti.search.files import USUAL_SUFFIXES
+from smalti.specialists.intent_prompts import (
+    KINDS,
+    SORT_REQUEST,
+    STAND_ALONE,
+    WANTS_A_CHANGE,
+    WHICH_FILE,
+    to_sort,
+)
+from smalti.specialists.prompt import Consult
+from smalti.tools import Facts
+
+Way = Literal["files", "summary", "talk", "tools"]
+
+_WAYS: dict[str, Way] = {
+    "lookup": "files",
+    "overview": "summary",
+    "trivia": "talk",
+    "translate": "talk",
+    "chat": "talk",
+}
+_ACTIONS = ("save", "run", "browse", "note")
+_DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
+"""From this chance of a lookup, that is what is done."""
+_EARLIER_CHARS = 600
+_SURE_OF_A_CHANGE = 0.7
+
+
+async def way_for(consult: Consult, facts: Facts) -> Way:
+    """A question is put to the files unless the model is sure that it is something else.
+
+    A needless search ends in "not found", but a missed one ends in an invented answer.
+    """
+    chances = await SORT_REQUEST.chances(
+        consult, to_sort(facts.request, _last_turn(facts.messages)[0]), KINDS
+    )
+    kind = max(chances, key=chances.__getitem__)
+    way = _WAYS.get(kind, "tools") if chances[kind] else "tools"
+    doubt = _DOUBT_OF_A_SUMMARY if kind == "overview" else _DOUBT
+    may_be_a_lookup = chances["lookup"] >= doubt
+    if kind not in _ACTIONS and (may_be_a_lookup or (facts.named_files and kind in ("trivia", "math"))):
+        return "files"
+    names_a_file = facts.named_files or any(
+        path.lower().endswith(USUAL_SUFFIXES) for path in facts.named_missing
+    )
+    return "tools" if way == "talk" and names_a_file else way
+
+
+async def asks_for_a_change(consult: Consult, request: str, path: str) -> bool:
+    chance = await WANTS_A_CHANGE.chance_of_yes(consult, f"Request: {request}\nMust {path} be written to?")
+    return chance >= _SURE_OF_A_CHANGE
+
+
+async def standing_alone(consult: Consult, request: str, messages: Sequence[Message]) -> str:
+    """A specialist sees no earlier turn, so a follow-up is first written out in full."""
+    before, answer = _last_turn(messages)
+    turn = f"Before: {before}\nAnswer: {answer}\nLast: {request}"
+    return (before and await STAND_ALONE.ask(consult, turn)) or request
+
+
+async def file_meant(consult: Consult, request: str, paths: Sequence[str]) -> str:
+    """`paths` has the likeliest first."""
+    if len(paths) == 1:
+        return paths[0]
+    prompt = replace(WHICH_FILE, grammar=write_choice_grammar(paths))
+    chosen = await prompt.ask(consult, "\n".join([*sorted(paths), f"Request: {request}"]))
+    return chosen if chosen in paths else paths[0]
+
+
+def _last_turn(messages: Sequence[Message]) -> tuple[str, str]:
+    """The request before the present one, and its answer."""
+    places = [place for place, message in enumerate(messages) if is_request(message)]
+    if len(places) < 2:
+        return "", ""
+    answers = [m.content for m in messages[places[-2] : places[-1]] if m.role == "assistant"]
+    return messages[places[-2]].content[:_EARLIER_CHARS], "".join(answers[-1:])[:_EARLIER_CHARS]

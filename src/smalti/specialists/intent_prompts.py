@@ -1,0 +1,112 @@
+"""The prompts that ask what the user means. Their examples are invented."""
+
+from smalti.specialists.prompt import Prompt
+
+KINDS = {
+    "lookup": "find, count or work out something from the user's files, tables, notes or own affairs",
+    "trivia": "a question of general knowledge",
+    "math": "arithmetic on numbers that are all in the request",
+    "overview": "retell a whole document briefly",
+    "translate": "translate or reword a text that it gives",
+    "chat": "greeting, advice or creative writing",
+    "save": "make or change a file",
+    "run": "run a program",
+    "browse": "list the files",
+    "note": "the user tells a fact to keep, and asks nothing",
+}
+
+
+def to_sort(request: str, before: str = "") -> str:
+    return (f'Before: "{before}"\n' if before else "") + f'Request: "{request}"\nIts kind?'
+
+
+SORT_REQUEST = Prompt(
+    "tell the kind of request",
+    "\n".join(
+        ["Name the kind of each request. Do not carry it out.", *(f"{k}: {v}" for k, v in KINDS.items())]
+    ),
+    [
+        (to_sort("is my locker monthly or what"), "lookup"),
+        (to_sort("Which planet is the largest?"), "trivia"),
+        (to_sort("Work out the variance of the weights. Use parcels.csv."), "lookup"),
+        (to_sort("A ticket is sixty. What do 14 cost?"), "math"),
+        (to_sort("上一篇日记大概讲了什么？"), "overview"),
+        (to_sort("查一下我的文件：老桥是哪一年建的？"), "lookup"),
+        (to_sort("Put the heaviest weight in top.txt."), "save"),
+        (to_sort("用法语怎么说：健身房周一关门。"), "translate"),
+        (to_sort("Shorter, please.", before="What does the gym charge?"), "chat"),
+        (to_sort("And in June?", before="How many parcels went in May?"), "lookup"),
+        (to_sort("Who painted the chapel ceiling? Go by my papers."), "lookup"),
+        (to_sort("What files do I have here?"), "browse"),
+        (to_sort("Good morning!"), "chat"),
+        (to_sort("把 rota.txt 里的周一改成周五"), "save"),
+        (to_sort("By the way, our van is in bay 7 now."), "note"),
+        (to_sort("九十二的平方是多少"), "math"),
+        (to_sort("快递费总共花了多少钱"), "lookup"),
+        (to_sort("Try out clock.py."), "run"),
+        (to_sort("If the gym gets 5% dearer, what will I pay?"), "lookup"),
+    ],
+    most_tokens=3,
+)
+
+WANTS_A_CHANGE = Prompt(
+    "tell whether a change is asked for",
+    "Does the request ask for this file to be written or changed? Reading it, or working something out from it, is no "
+    "change. Reply yes or no.",
+    [
+        ("Request: What does rota.txt say about Friday?\nMust rota.txt be written to?", "no"),
+        ("Request: Add up the fees and put them in fees.xlsx.\nMust fees.xlsx be written to?", "yes"),
+        ("Request: Work out the total weight. Use parcels.csv.\nMust parcels.csv be written to?", "no"),
+        ("Request: 把 价目.md 里的 12 元改成 15 元\nMust 价目.md be written to?", "yes"),
+        (
+            "Request: Is the fee in terms.pdf right, or should it be changed?\nMust terms.pdf be written to?",
+            "no",
+        ),
+        ("Request: The loop in clock.py is off by one. Mend it.\nMust clock.py be written to?", "yes"),
+        ("Request: 看看 账本.csv，总结一下\nMust 账本.csv be written to?", "no"),
+    ],
+    most_tokens=2,
+)
+
+STAND_ALONE = Prompt(
+    "make the question stand alone",
+    "Rewrite the last request so that it can be understood without what went before. If it already can, copy it. "
+    "Keep its language, and do not answer it.",
+    [
+        (
+            "Before: What did the vet cost in May?\nAnswer: It cost 80.\nLast: And in June?",
+            "What did the vet cost in June?",
+        ),
+        ("Before: 谁负责仓库？\nAnswer: 夜班组负责。\nLast: 食堂几点开门？", "食堂几点开门？"),
+    ],
+    most_tokens=100,
+)
+
+_PARCEL_TABLE, _STOCK_TABLE = (
+    "Table parcels.csv: sent, courier, weight, fee, paid",
+    "Table 进货.xlsx: 日期, 供应商, 品名, 金额",
+)
+
+TABLE_FITS = Prompt(
+    "tell whether a table suits the question",
+    "Is the question answered by counting, adding up or looking up the rows of this table? Reply yes or no.",
+    [
+        (f"{_PARCEL_TABLE}\nQuestion: which courier cost us most?", "yes"),
+        (f"{_PARCEL_TABLE}\nQuestion: What is the heaviest parcel that the rules allow?", "no"),
+        (f"{_STOCK_TABLE}\nQuestion: 上个月进货花了多少", "yes"),
+        (f"{_STOCK_TABLE}\nQuestion: 仓库的租金是多少？", "no"),
+        (f"{_PARCEL_TABLE}\nQuestion: 还有几个包裹没付钱", "yes"),
+        (f"{_STOCK_TABLE}\nQuestion: When does the courier's contract end?", "no"),
+    ],
+    most_tokens=2,
+)
+
+WHICH_FILE = Prompt(
+    "choose the file",
+    "Reply with the name of the file that the request means.",
+    [
+        ("gym.pdf\ntrips.md\nRequest: Sum up my holiday notes.", "trips.md"),
+        ("日记-3月2日.md\n日记-3月9日.md\ngym.pdf\nRequest: 最新的日记讲了什么？", "日记-3月9日.md"),
+    ],
+    most_tokens=100,
+)

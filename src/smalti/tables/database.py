@@ -1,0 +1,127 @@
+"""Runs one SELECT over the given tables. It can read nothing else, and write nothing."""
+
+import datetime
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import duckdb
+import sqlglot
+from sqlglot import exp
+
+from smalti.errors import InvalidArgument
+from smalti.files.tables.header import distinct_names
+from smalti.tables.sources import Source
+from smalti.tables.storing import MEMORY_LIMIT, Stored, connect, literal, quoted, store, unreserved
+
+MOST_ROWS = 1000
+MOST_SECONDS = 20
+MOST_SQL_CHARS = 10_000
+_CELL_CHARS = 1000
+
+Cell = str | int | float | bool | None
+
+
+class QueryFailed(InvalidArgument):
+    """Its message is for the model, which may mend the query."""
+
+
+@dataclass(frozen=True)
+class Result:
+    sql: str
+    columns: list[str]
+    rows: list[list[Cell]]
+    has_more: bool
+    tables: list[str]
+    """Those that it read."""
+    doubts: list[str]
+    """What the loader doubted in the tables and columns that it read."""
+    texts: list[str]
+    """The query's text constants."""
+
+
+class Database:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        names = distinct_names(unreserved(source.name) for source in sources)
+        self.sources: Mapping[str, Source] = dict(zip(names, sources, strict=True))
+        self.tables: Mapping[str, Stored] = {name: store(source) for name, source in self.sources.items()}
+        self._db = connect()
+        for name, table in self.tables.items():
+            self._db.execute(f"CREATE VIEW {quoted(name)} AS FROM read_parquet({literal(table.file)})")
+        files = ", ".join(literal(table.file) for table in self.tables.values())
+        self._db.execute(
+            f"SET default_collation = 'nocase.noaccent'; SET allowed_paths = [{files}]; "
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+
+    def close(self) -> None:
+        """Also stops a query that another thread is waiting for."""
+        self._db.interrupt()
+        self._db.close()
+
+    def query(self, sql: str, seconds: float = MOST_SECONDS) -> Result:
+        if len(sql) > MOST_SQL_CHARS:
+            raise QueryFailed(f"The query is longer than {MOST_SQL_CHARS:,} characters.")
+        timer = threading.Timer(seconds, self._db.interrupt)
+        timer.start()
+        try:
+            tree = self._parsed(sql)
+            cursor = self._db.execute(sql)
+            columns, rows = [entry[0] for entry in cursor.description], cursor.fetchmany(MOST_ROWS + 1)
+        except duckdb.InterruptException:
+            raise QueryFailed(f"The query was stopped after {seconds:g} seconds.") from None
+        except duckdb.OutOfMemoryException:
+            raise QueryFailed(f"The query needs more memory than the limit of {MEMORY_LIMIT}.") from None
+        except (duckdb.Error, sqlglot.errors.SqlglotError, OverflowError, RecursionError) as error:
+            raise QueryFailed(
+                " ".join(str(error).partition("\n\n")[0].partition("\n  ")[0].split())[:300]
+            ) from error
+        finally:
+            timer.cancel()
+        read = [name for name in self.tables if name in _tables_named(tree)]
+        cells = [list(map(_plain, row)) for row in rows[:MOST_ROWS]]
+        texts = [constant.name for constant in tree.find_all(exp.Literal) if constant.is_string]
+        return Result(sql, columns, cells, len(rows) > MOST_ROWS, read, self._doubts(read, tree), texts)
+
+    def _parsed(self, sql: str) -> exp.Query:
+        """DuckDB's locked settings are the wall. This gives a clear refusal, and keeps out its catalogue."""
+        kinds = [statement.type for statement in self._db.extract_statements(sql)]
+        tree = None
+        if kinds == [duckdb.StatementType.SELECT]:  # DuckDB's own errors say more than this parser's
+            tree = sqlglot.parse_one(sql, dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE)
+        if not isinstance(tree, exp.Query):
+            raise QueryFailed("Only one SELECT is allowed.")
+        own = {part.alias.lower() for part in tree.find_all(exp.CTE)}
+        if unknown := _tables_named(tree) - own - set(self.tables):
+            raise QueryFailed(f"There is no table {min(unknown)}. The tables are: {', '.join(self.tables)}.")
+        return tree
+
+    def _doubts(self, read: list[str], tree: exp.Query) -> list[str]:
+        named = {column.name.lower() for column in tree.find_all(exp.Column)}
+        tables = [self.tables[name] for name in read]
+        columns = (c for table in tables for c in table.columns if tree.is_star or c.name in named)
+        return [doubt for doubt in (*(t.doubt for t in tables), *(c.doubt for c in columns)) if doubt]
+
+
+def _tables_named(tree: exp.Query) -> set[str]:
+    """A function in a table's place counts, by its whole text."""
+    tables = tree.find_all(exp.Table)
+    return {
+        (t.name if isinstance(t.this, exp.Identifier) and not t.db else t.sql("duckdb")).lower()
+        for t in tables
+    }
+
+
+def _plain(value: object) -> Cell:
+    match value:
+        case None | bool() | int():
+            return value
+        case float() | Decimal() if not math.isfinite(value):
+            return None
+        case float() | Decimal():
+            return int(value) if value == int(value) and abs(int(value)) < 1e15 else float(f"{value:.15g}")
+        case datetime.timedelta() if not value.seconds:
+            return value.days
+    return str(value)[:_CELL_CHARS]

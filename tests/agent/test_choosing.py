@@ -1,0 +1,53 @@
+import pytest
+
+from smalti.models.base import Completion
+from smalti.skills import toolset
+
+FEE = ["Words: 85\nAnswer: The fee is 85.", "yes"]
+
+
+@pytest.fixture
+def choose(ask, write):
+    write("harbour.md", "The mooring fee is 85.")
+    return lambda request, *replies, **options: ask(request, *replies, live=True, calling="guided", **options)
+
+
+def odds(**chances):
+    return Completion(max(chances, key=chances.get), first_token_odds=chances)
+
+
+def test_talk_is_answered_without_the_tools_or_the_files(choose):
+    result = choose("Say hello in French.", "translate", "Bonjour.")
+    system, request = result.requests[1].messages
+    assert (result.answer, result.assurance, result.requests[1].grammar) == ("Bonjour.", "unchecked", None)
+    assert request.content == "Say hello in French." and "read_file" not in system.content
+
+
+@pytest.mark.parametrize(
+    ("request_", "kind"),
+    [("The fee?", "lookup"), ("The fee?", odds(tr=0.7, lookup=0.3)), ("The fee in harbour.md?", "math")],
+)
+def test_a_question_goes_to_the_files_unless_it_is_surely_something_else(choose, request_, kind):
+    result = choose(request_, kind, *FEE)
+    assert ([call.name for call in result.tool_calls], result.assurance) == (["ask_files"], "checked")
+
+
+def test_a_summary_is_of_the_file_that_the_model_picks(choose, write):
+    write("tides.md", "The tide is high at noon.")
+    result = choose("Sum up my notes on the sea.", "overview", "tides.md", "High tide is at noon.")
+    assert result.evidence[0].path == "tides.md" and "noon" in result.prompts[2]
+
+
+@pytest.mark.parametrize(
+    ("request_", "kind"), [("Keep it.", "save"), ("Hm?", "what"), ("Put it in a.md.", "translate")]
+)
+def test_anything_else_gets_all_the_tools(choose, request_, kind):
+    result = choose(request_, kind, 'write_file(path="a.md", content="x")', "Answer: Saved.")
+    assert "write_file" in result.requests[1].grammar
+
+
+def test_beside_a_tool_of_the_users_the_model_sees_them_all_at_once(choose):
+    def tide():
+        return "noon"
+
+    assert choose("High tide?", "tide()", "Answer: At noon.", tools=[*toolset(), tide]).answer == "At noon."
