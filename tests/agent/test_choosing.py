@@ -51,3 +51,13 @@ def test_beside_a_tool_of_the_users_the_model_sees_them_all_at_once(choose):
         return "noon"
 
     assert choose("High tide?", "tide()", "Answer: At noon.", tools=[*toolset(), tide]).answer == "At noon."
+
+
+def test_pasted_text_is_not_looked_for_in_the_files(choose):
+    assert choose("Sum this up.\n\nThe tide was high.", "Tool: none\nAnswer: High tide.").tool_calls == []
+
+
+def test_what_the_conversation_has_said_needs_no_file(choose):
+    history = choose("My boat is Petrel.", "chat", "Noted.").history
+    result = choose("Which boat is mine?", "lookup", "yes", "Petrel.", history=history)
+    assert (result.answer, result.tool_calls) == ("Petrel.", [])

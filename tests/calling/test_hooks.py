@@ -36,8 +36,9 @@ def test_what_is_owed_is_looked_at_before_any_answer(run):
     assert '"tide"' in result.grammars[1] and "clock" not in result.grammars[1]
 
 
-def test_a_tool_that_does_not_fit_is_not_offered(run):
-    assert "look" not in run({"fits": lambda facts: False}, "Answer: So.").grammars[0]
+@pytest.mark.parametrize("hooks", [{"fits": lambda facts: False}, {"waits": lambda facts: True}])
+def test_a_tool_that_does_not_fit_or_waits_is_not_offered(run, hooks):
+    assert "look" not in run(hooks, "Answer: So.").grammars[0]
 
 
 def test_a_doubted_value_is_written_again(run):

@@ -8,10 +8,17 @@ from dataclasses import replace
 
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
-from smalti.agent.remembering import recalled_lines
 from smalti.calling import Reply
 from smalti.language import today
-from smalti.messages import AssistantMessage, Message, SystemMessage, ToolCall, UserMessage, is_request
+from smalti.messages import (
+    AssistantMessage,
+    Message,
+    SystemMessage,
+    ToolCall,
+    UserMessage,
+    is_note,
+    is_request,
+)
 from smalti.specialists.intent import way_for
 from smalti.tools import Facts
 
@@ -27,7 +34,7 @@ _COVERED = {
         "edit_file",
         "run_python",
     ),
-    *("remember", "recall", "forget", "todo", "task", "read_result"),
+    *("remember", "recall", "forget", "read_result"),
 }
 """The kinds cover these tools. Beside any other, which may answer a question too, the model sees them all."""
 
@@ -48,11 +55,11 @@ class Choosing(Extension):
         return await proceed(facts)
 
     def _applies(self, facts: Facts) -> bool:
-        """A script has no reply for this step, and a recalled note may hold the answer."""
-        run = self._run
+        """A script has no reply for this step. A recalled note, or pasted text, may hold the answer."""
+        run, (before, last) = self._run, facts.messages[-2:]
         has_the_tools = {*_SPECIALISTS.values()} <= facts.tools.keys() <= _COVERED
-        is_first = is_request(facts.messages[-1]) and not recalled_lines(facts.messages)
-        return has_the_tools and is_first and run.model.live and run.takes_grammars and not facts.must_call
+        is_bare = is_request(last) and not is_note(before) and "\n\n" not in last.content.strip()
+        return has_the_tools and is_bare and run.model.live and run.takes_grammars and not facts.must_call
 
     def _without_tools(self, facts: Facts) -> list[Message]:
         """The conversation as an agent with no tools would have it, and the date."""

@@ -21,6 +21,7 @@ from smalti.errors import (
     Status,
     StopRun,
     StorageError,
+    StreamBroken,
     ToolError,
     UnreadableReply,
     UnsupportedFormat,
@@ -101,7 +102,11 @@ class Run:
             plain = {name: value for name, value in request.sampling.items() if "logprobs" not in name}
             request = replace(request, grammar=None, sampling=plain)
         async with self._consulting:
-            completion = await self._ask(replace(request, is_aside=True), lambda text: None)
+            ask = partial(self._ask, replace(request, is_aside=True), lambda text: None)
+            try:
+                completion = await ask()
+            except StreamBroken:  # nothing of it was shown, and an engine that died is started again
+                completion = await ask()
             self.record(events.ModelConsulted(purpose=purpose, raw=completion.text, usage=completion.usage))
         return completion
 

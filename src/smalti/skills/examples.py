@@ -15,6 +15,14 @@ SUMMARISING = [
 ]
 
 ASKING = [
+    Example(
+        "Nine crates of 16?", [[_call("calculator", "144", expression="9 * 16")]], "Nine crates hold 144."
+    ),
+    Example(
+        "把“周三浇花”记到 备忘.txt",
+        [[_call("write_file", "Saved as 备忘.txt", path="备忘.txt", content="周三浇花")]],
+        "已保存为 备忘.txt。",
+    ),
     Example("Work out the mean weight in parcels.csv.", [[_call("ask_files")]]),
     Example(
         "Put the heaviest weight in top.txt.",

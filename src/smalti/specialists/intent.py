@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from smalti.calling.guided.grammar import write_choice_grammar
-from smalti.messages import Message, is_request
+from smalti.files.media import is_media
+from smalti.messages import Message, is_request, request_index
 from smalti.search.files import USUAL_SUFFIXES
 from smalti.specialists.intent_prompts import (
     KINDS,
     SORT_REQUEST,
     STAND_ALONE,
     WANTS_A_CHANGE,
+    WAS_SAID,
     WHICH_FILE,
     to_sort,
 )
@@ -31,7 +34,7 @@ _ACTIONS = ("save", "run", "browse", "note")
 _DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
 """From this chance of a lookup, that is what is done."""
 _EARLIER_CHARS = 600
-_SURE_OF_A_CHANGE = 0.7
+_SURE = 0.7
 
 
 async def way_for(consult: Consult, facts: Facts) -> Way:
@@ -47,16 +50,26 @@ async def way_for(consult: Consult, facts: Facts) -> Way:
     doubt = _DOUBT_OF_A_SUMMARY if kind == "overview" else _DOUBT
     may_be_a_lookup = chances["lookup"] >= doubt
     if kind not in _ACTIONS and (may_be_a_lookup or (facts.named_files and kind in ("trivia", "math"))):
-        return "files"
-    names_a_file = facts.named_files or any(
-        path.lower().endswith(USUAL_SUFFIXES) for path in facts.named_missing
+        way = "files"
+    named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
+    if (way == "talk" and named) or any(is_media(Path(path)) for path in named):
+        return "tools"
+    return "talk" if way == "files" and not named and await _was_already_said(consult, facts) else way
+
+
+async def _was_already_said(consult: Consult, facts: Facts) -> bool:
+    earlier = [
+        m for m in facts.messages[1 : request_index(facts.messages)] if m.role in ("user", "assistant")
+    ]
+    said = "\n".join(message.content for message in earlier if message.content)[-2 * _EARLIER_CHARS :]
+    return (
+        bool(said) and await WAS_SAID.chance_of_yes(consult, f"{said}\n\nQuestion: {facts.request}") >= _SURE
     )
-    return "tools" if way == "talk" and names_a_file else way
 
 
 async def asks_for_a_change(consult: Consult, request: str, path: str) -> bool:
     chance = await WANTS_A_CHANGE.chance_of_yes(consult, f"Request: {request}\nMust {path} be written to?")
-    return chance >= _SURE_OF_A_CHANGE
+    return chance >= _SURE
 
 
 async def standing_alone(consult: Consult, request: str, messages: Sequence[Message]) -> str:

@@ -34,7 +34,7 @@ SORT_REQUEST = Prompt(
         (to_sort("查一下我的文件：老桥是哪一年建的？"), "lookup"),
         (to_sort("Put the heaviest weight in top.txt."), "save"),
         (to_sort("用法语怎么说：健身房周一关门。"), "translate"),
-        (to_sort("Shorter, please.", before="What does the gym charge?"), "chat"),
+        (to_sort("Sum that up in a line.", before="What does the gym charge?"), "chat"),
         (to_sort("And in June?", before="How many parcels went in May?"), "lookup"),
         (to_sort("Who painted the chapel ceiling? Go by my papers."), "lookup"),
         (to_sort("What files do I have here?"), "browse"),
@@ -64,6 +64,18 @@ WANTS_A_CHANGE = Prompt(
         ),
         ("Request: The loop in clock.py is off by one. Mend it.\nMust clock.py be written to?", "yes"),
         ("Request: 看看 账本.csv，总结一下\nMust 账本.csv be written to?", "no"),
+    ],
+    most_tokens=2,
+)
+
+WAS_SAID = Prompt(
+    "tell whether the conversation holds the answer",
+    "Does the conversation so far already state what the question asks for? Reply yes or no.",
+    [
+        ("My dog is called Biscuit.\nWhat a good name.\n\nQuestion: What is my dog called?", "yes"),
+        ("What did the vet cost in May?\nIt cost 80.\n\nQuestion: And in June?", "no"),
+        ("谁负责仓库？\n夜班组负责。\n\nQuestion: 他们几点上班？", "no"),
+        ("食堂几点开门？\n七点开门，九点关门。\n\nQuestion: 你刚才说几点关门？", "yes"),
     ],
     most_tokens=2,
 )

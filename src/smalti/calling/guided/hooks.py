@@ -26,8 +26,9 @@ class Hooks:
             for name, parameter, kind in reading
             if (values := kind.owed(facts))
         }
-        may_wait = self.owed or (any(kind.waits(facts) for *_, kind in kinds) and facts.files_to_make)
-        self._unready = {t.name for t, _, k in kinds if not k.fits(facts) or (may_wait and k.waits(facts))}
+        unfit = {tool.name for tool, _, kind in kinds if not kind.fits(facts)}
+        unready = unfit | {tool.name for tool, _, kind in kinds if kind.waits(facts)}
+        self._unready = unfit if unready == facts.tools.keys() else unready  # nothing could end the wait
         self._checks = [(name, kind) for name, _, kind in reading if kind.checks_answers(facts)]
         self._reminders = {
             t.name: hint
