@@ -28,8 +28,13 @@ def language_of(text: str) -> Literal["zh", "en"]:
     return "zh" if len(re.findall(f"[{HAN}]", counted)) > len(re.findall("[A-Za-z_]+", counted)) else "en"
 
 
-def today() -> str:
-    return f"Today is {date.today():%A %Y-%m-%d}."
+def today(language: str = "en") -> str:
+    now = date.today()
+    return (
+        f"今天是 {now}，星期{'一二三四五六日'[now.weekday()]}。"
+        if language == "zh"
+        else f"Today is {now:%A} {now}."
+    )
 
 
 def fold(text: str) -> str:

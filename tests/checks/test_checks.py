@@ -37,6 +37,9 @@ def test_an_invented_figure_is_tried_again_with_the_reason(ask, calling):
         [READ, "The deposit is 30."],
         [READ, "The deposit is 900, and Marlow holds it."],
         ["The deposit is 900."],
+        [READ, "The notice is Fenwick."],
+        ['write_file(path="d.txt", content="777")', "The deposit is 777."],
+        ['ask_files(question="Deposit?")', "Words: 900\nAnswer: It is 900.", "yes", "There is none."],
         ['calculator(expression="450 * 2")', "The deposit is 900."],
         ['run_python(code="print(900)")', "The deposit is 900."],
     ],
@@ -75,6 +78,18 @@ def test_a_model_that_fails_on_the_second_try_leaves_the_first_answer(workspace)
 def test_a_file_that_is_only_claimed_is_not_done(ask, request_, claim, notice):
     result = ask(request_, claim)
     assert result.assurance == "not_done" and notice in result.answer
+
+
+def test_saving_another_file_does_not_make_the_one_that_was_asked_for(ask):
+    result = ask("Draw it as chart.png", 'write_file(path="chart.txt", content="/")', "Saved as chart.png.")
+    assert result.assurance == "not_done"
+
+
+def test_a_file_that_was_deleted_as_asked_is_not_missed(ask):
+    result = ask(
+        "Delete lease.txt.", 'delete(path="lease.txt")', "lease.txt is gone.", tools=toolset("workspace")
+    )
+    assert (result.answer, result.assurance) == ("lease.txt is gone.", "unchecked")
 
 
 def test_a_change_that_the_model_says_was_wanted_is_brought_up(ask):

@@ -43,6 +43,7 @@ def test_its_replies_are_journalled_and_counted(ask):
         [FEE, "no"],
         ["Words: 120\nAnswer: The mooring fee is 120."] * 2,
         ["Words: 85\nAnswer: It is 58."] * 2,
+        ["Words: 85\nAnswer: It is 85, paid to Marlow."] * 2,
         ["Words: 85\nCalculate: 85 + 777"] * 2,
     ],
 )

@@ -24,7 +24,7 @@ def test_two_queries_that_agree_are_checked_and_shown(ask):
 
 def test_a_third_query_breaks_a_tie_and_without_agreement_there_is_no_answer(ask):
     low, high = (f"SELECT {name}(fee) FROM berths" for name in ("min", "max"))
-    assert ask("Total fees?", ASK, low, TOTAL, TOTAL, "It is 1280.3.").assurance == "checked"
+    assert ask("Total fees?", ASK, low, TOTAL, TOTAL, "It is 1280.3.").assurance == "unchecked"
     result = ask("Total fees?", ASK, TOTAL, low, high)
     assert (result.assurance, len(result.evidence)) == ("not_found", 3) and "different" in result.answer
 
@@ -34,13 +34,14 @@ def test_one_query_that_no_other_confirms_is_unchecked(ask):
 
 
 def test_an_error_goes_back_to_the_model(ask):
-    result = ask("Total fees?", ASK, "SELECT sum(price) FROM berths", TOTAL, TOTAL, "1280.3")
+    result = ask("Total fees?", ASK, "SELECT sum(price) FROM berths", TOTAL, TOTAL, "1280.3", calling="guided")
     assert '"price" not found' in result.prompts[2] and result.assurance == "checked"
+    assert '"fee"' in result.requests[2].grammar and "price" not in result.requests[2].grammar
 
 
 @pytest.mark.parametrize("sql", ["SELECT 1280.3", "DROP TABLE berths", "No idea."])
 def test_without_a_working_query_there_is_no_guess(ask, sql):
-    result = ask("Total fees?", ASK, *[sql] * 3)
+    result = ask("Total fees?", ASK, *[sql] * 4)
     assert result.assurance == "not_found" and "No query worked" in result.answer
 
 
@@ -116,6 +117,6 @@ def test_where_a_passage_matches_best_the_model_says_whether_a_table_suits(ask, 
 def test_documents_are_read_where_the_tables_give_nothing(ask, write):
     write("rules.md", "Dogs stay on a lead.")
     result = ask(
-        "Petrel: dogs, owner, fee?", ASK, *["No."] * 3, "Words: on a lead\nAnswer: On a lead.", "yes"
+        "Petrel: dogs, owner, fee?", ASK, *["No."] * 4, "Words: on a lead\nAnswer: On a lead.", "yes"
     )
     assert result.evidence[0].path == "rules.md"

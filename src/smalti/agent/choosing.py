@@ -9,7 +9,7 @@ from dataclasses import replace
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
-from smalti.language import today
+from smalti.language import language_of, today
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -63,7 +63,8 @@ class Choosing(Extension):
 
     def _without_tools(self, facts: Facts) -> list[Message]:
         """The conversation as an agent with no tools would have it, and the date."""
-        turns: list[Message] = [SystemMessage(content=f"{self._instructions}\n{today()}")]
+        date = today(language_of(facts.request))
+        turns: list[Message] = [SystemMessage(content=f"{self._instructions}\n{date}")]
         for message in facts.messages:
             if isinstance(message, UserMessage):
                 turns.append(message.model_copy(update={"briefing": ""}))

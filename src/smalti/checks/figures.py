@@ -5,10 +5,10 @@ from smalti.checks.numerals import numbers_known_from
 
 
 async def figures_have_evidence(draft: Draft) -> Objection | None:
-    support, facts = draft.support, draft.facts
-    if not (loose := [figure for figure in support.new_figures if not support.for_figure(figure)]):
+    facts = draft.facts
+    if not draft.grounds or not (loose := [figure for figure, ground in draft.support.figures if not ground]):
         return None
-    seen = numbers_known_from(facts.results_text) if facts.groundings_used and draft.grounds else None
+    seen = numbers_known_from(facts.results_text) if facts.groundings_used else None
     invented = [f for f in loose if seen is not None and not f.is_small and not f.is_among(seen)]
     if invented:
         return Objection(

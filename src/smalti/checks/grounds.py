@@ -62,8 +62,7 @@ def _grounds_in(
     if answer := answer_in(message, facts.tools):
         yield Ground(answer.text, tuple(answer.evidence), answer.assurance == "checked", is_essential=True)
     elif sums and isinstance(result := output.get("result"), int | float):
-        given = "\n".join([facts.user_text, *(ground.text for ground in earlier if ground.is_verified)])
-        is_founded = not unknown_operands(sums[0], numbers_known_from(given))
+        is_founded = _is_founded(sums[0], facts, earlier)
         yield Ground(f"{sums[0]} = {result}", (Calculation(expression=sums[0], result=result),), is_founded)
     elif _is_a_file(path := output.get("source"), facts) and isinstance(output.get("content"), str):
         yield from _sentences(
@@ -74,15 +73,21 @@ def _grounds_in(
     elif tool.options.undoable and _is_a_file(path := output.get("path"), facts):
         size = facts.workspace.file(str(path)).stat().st_size
         written = " ".join(map(str, message.result.input.values()))
-        yield Ground(
-            f"{message.view} {written}",
-            (File(path=str(path), read_back=f"{size:,} bytes"),),
-            is_essential=True,
+        saved, is_founded = (
+            File(path=str(path), read_back=f"{size:,} bytes"),
+            _is_founded(written, facts, earlier),
         )
+        yield Ground(f"{message.view} {written}", (saved,), is_founded, is_essential=True)
     else:
         # A table's summary or a search has many figures to pick the wrong one from, and code may print any.
         is_verified = not tool.groundings
         yield Ground(message.view, (Call(name=tool.name, id=message.tool_call_id),), is_verified)
+
+
+def _is_founded(arguments: str, facts: Facts, earlier: list[Ground]) -> bool:
+    """Passing an invented figure through a tool makes it no truer."""
+    given = "\n".join([facts.user_text, *(ground.text for ground in earlier if ground.is_verified)])
+    return not unknown_operands(arguments, numbers_known_from(given))
 
 
 def _is_a_file(path: object, facts: Facts) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from smalti.checks.grounds import Ground
 from smalti.checks.numerals import Figure, figures_in, numbers_known_from
@@ -16,54 +17,47 @@ _NO_NAMES = FUNCTION_WORDS | {"yes", "no", "according", "based"}
 class Support:
     def __init__(self, answer: str, request: str, grounds: Sequence[Ground]) -> None:
         self._answer, self._request, self._grounds = answer, request, grounds
-        self._numbers = [numbers_known_from(ground.text) for ground in grounds]
-        self._words = [{*sought_words(ground.text)} for ground in grounds]
+        self._numbers = {id(ground): numbers_known_from(ground.text) for ground in grounds}
+        self._words = {id(ground): {*sought_words(ground.text)} for ground in grounds if ground.is_prose}
 
-    @property
-    def new_figures(self) -> list[Figure]:
-        """Those that the request does not give."""
+    @cached_property
+    def figures(self) -> list[tuple[Figure, Ground | None]]:
+        """Each that the request does not give, with what supports it."""
         given = numbers_known_from(self._request)
-        return [figure for figure in figures_in(self._answer) if figure.value not in given]
+        new = (figure for figure in figures_in(self._answer) if figure.value not in given)
+        return [(figure, self._on_its_subject(figure.written, self._holding(figure))) for figure in new]
 
-    def holding(self, figure: Figure) -> list[Ground]:
-        return [
-            g for g, numbers in zip(self._grounds, self._numbers, strict=True) if figure.is_among(numbers)
-        ]
-
-    def for_figure(self, figure: Figure) -> Ground | None:
-        """The latest that holds it. A file's sentence counts only if none is nearer the figure's subject."""
-        clause = next((part for part in _CLAUSE.split(self._answer) if figure.written in part), self._answer)
-        subject = {*_without_figures(clause)} or {*_without_figures(self._request)}
-        shared = {id(g): len(subject & words) for g, words in zip(self._grounds, self._words, strict=True)}
-        nearest = max((shared[id(ground)] for ground in self._grounds if ground.is_prose), default=0)
-        fitting = [g for g in self.holding(figure) if not g.is_prose or 0 < nearest == shared[id(g)]]
-        return fitting[-1] if fitting else None
-
-    @property
-    def new_names(self) -> list[str]:
-        """Capitalised words, and runs of Chinese, that the request does not give."""
-        asked = fold(self._request)
-        words = names_not_in(self._request, self._answer)
-        own = {*content_words(self._answer)}.difference(asked)
+    @cached_property
+    def names(self) -> list[tuple[str, Ground | None]]:
+        """Likewise the capitalised words, and the runs of Chinese."""
+        own = {*content_words(self._answer)}.difference(fold(self._request))
         runs = re.findall(f"[{HAN}]{{2,}}", "".join(c if c in own else " " for c in self._answer))
-        return [*words, *runs]
-
-    def for_name(self, name: str) -> Ground | None:
-        return next((ground for ground in reversed(self._grounds) if fold(name) in fold(ground.text)), None)
-
-    @property
-    def used(self) -> list[Ground]:
-        found = [*map(self.for_figure, self.new_figures), *map(self.for_name, self.new_names)]
-        for ground in [ground for ground in found if ground and not ground.is_prose]:
-            operands = (
-                figures_in(ground.text)
-                if ground.evidence[:1] and ground.evidence[0].kind == "calculation"
-                else ()
-            )
-            found += [source for figure in operands for source in self.holding(figure)[:1]]
         return [
-            ground for ground in self._grounds if ground.is_essential or any(ground is used for used in found)
+            (name, self._on_its_subject(name, [g for g in self._grounds if fold(name) in fold(g.text)]))
+            for name in [*names_not_in(self._request, self._answer), *runs]
         ]
+
+    @cached_property
+    def drawn_on(self) -> list[Ground]:
+        """The grounds that give the answer a figure or a name, or are the answer."""
+        if not self._grounds:
+            return []
+        found = [ground for _, ground in (*self.figures, *self.names) if ground]
+        sums = (g for g in found if any(item.kind == "calculation" for item in g.evidence[:1]))
+        operands = [figure for ground in sums for figure in figures_in(ground.text)]
+        found += [ground for figure in operands for ground in self._holding(figure)[:1]]
+        return [g for g in self._grounds if g.text == self._answer or any(g is other for other in found)]
+
+    def _holding(self, figure: Figure) -> list[Ground]:
+        return [ground for ground in self._grounds if figure.is_among(self._numbers[id(ground)])]
+
+    def _on_its_subject(self, value: str, holding: list[Ground]) -> Ground | None:
+        """The latest. A file's sentence counts only if no other is nearer the answer's subject."""
+        clause = next((part for part in _CLAUSE.split(self._answer) if value in part), self._answer)
+        subject = {*_without_figures(clause.replace(value, " "))} or {*_without_figures(self._request)}
+        shared = {place: len(subject & words) for place, words in self._words.items()}
+        nearest = max(shared.values(), default=0)
+        return next((g for g in reversed(holding) if not g.is_prose or 0 < nearest == shared[id(g)]), None)
 
 
 def names_not_in(known: str, text: str) -> list[str]:

@@ -27,13 +27,16 @@ def specialists_answer(facts: Facts) -> Answer | None:
 
 def as_supported(draft: Draft, sub_runs: Mapping[str, SubRunEnded]) -> Answer:
     """For an answer in the model's own words."""
-    used = draft.support.used
+    drawn_on = draft.support.drawn_on
+    used = [ground for ground in draft.grounds if ground.is_essential or ground in drawn_on]
     evidence = list({item.model_dump_json(): item for ground in used for item in ground.evidence}.values())
     given = [answer_in(message, draft.facts.tools) for message in results_of(draft.facts)]
     marks = {answer and answer.assurance for answer in given} or {
         ended.assurance for ended in sub_runs.values() if ended.answer
     }
-    assurance: Assurance = "checked" if evidence and all(g.is_verified for g in used) else "unchecked"
+    # An answer that takes nothing from a result may say the opposite, unless it only reports a change.
+    has_support = evidence and (drawn_on or any(item.kind == "file" for item in evidence))
+    assurance: Assurance = "checked" if has_support and all(g.is_verified for g in used) else "unchecked"
     if "not_done" in marks or marks == {"not_found"}:
         assurance = "not_done" if "not_done" in marks else "not_found"
     return Answer(text=draft.answer, assurance=assurance, evidence=evidence)

@@ -26,7 +26,7 @@ from smalti.specialists.sums import calculate, rounded
 
 _MOST_TRIES = 2
 _HITS_THAT_SET_A_LANGUAGE = 4
-_LEAST_CHANCE_FOR_A_SUM = 0.1
+_LEAST_CHANCE_FOR_A_SUM, _EVEN_CHANCE = 0.1, 0.5
 _LINE = re.compile(r"^\W*(Words|Calculate|Answer)\W*?[:：]\**\s*(.+)", re.MULTILINE)
 
 
@@ -65,13 +65,19 @@ async def _answer(job: Job, excerpts: Excerpts, question: str) -> Answer | None:
         return None
     text = "\n".join([excerpts.shown(excerpts.with_context(reading.cited)), *map(_worked, reading.sums)])
     chance = await LOOK_AGAIN.chance_of_yes(job.consult, second_look(text, question, reading.answer))
-    # A model doubts sums that are right, since it cannot do them. Code has, so those get the benefit of it.
-    if chance < (_LEAST_CHANCE_FOR_A_SUM if reading.sums else job.sure_from):
+    if chance < _least_chance(reading, job):
         return None
     has_names = not names_not_in(f"{excerpts} {question} {text}", reading.answer)
     is_checked = chance >= job.sure_from and has_names and reading.has_the_words
     evidence: list[Evidence] = [*(sentence.quote for sentence in reading.cited), *reading.sums]
     return Answer(text=reading.answer, assurance="checked" if is_checked else "unchecked", evidence=evidence)
+
+
+def _least_chance(reading: _Reading, job: Job) -> float:
+    """To be given at all. A model doubts rows of figures that are right, and sums, which it cannot do."""
+    if reading.sums:
+        return _LEAST_CHANCE_FOR_A_SUM
+    return _EVEN_CHANCE if all("|" in sentence.shown for sentence in reading.cited) else job.sure_from
 
 
 async def _read(job: Job, excerpts: Excerpts, question: str) -> _Reading | None:
@@ -112,6 +118,10 @@ async def _verified(job: Job, excerpts: Excerpts, question: str, turns: list[str
             raise InvalidArgument("The answer leaves out the result.")
     if not answer:
         raise InvalidArgument("The answer is missing.")
+    # The first word is capitalised anyway, and a name from a Chinese passage has no spelling to compare.
+    known = f"{excerpts} {question} {' '.join(map(_worked, sums))}"
+    if not is_chinese and (invented := names_not_in(known, answer.partition(" ")[2])):
+        raise InvalidArgument(f"{invented[0]} is not in the passages.")
     return _with_sources_of_figures(_Reading(answer, cited, sums, has_the_words), excerpts, job.question)
 
 

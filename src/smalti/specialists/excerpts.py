@@ -18,6 +18,8 @@ _BYTES_SHOWN = 1700
 _MOST_PASSAGES = 6
 _SHARE_OF_BEST_SCORE = 0.4
 _ROWS_LABELLED = 4
+_FULL_STOPS = '.!?。！？；"”)'
+"""What ends otherwise is a heading or a row, and keeps a line of its own."""
 _SHARE_HELD = 0.6
 
 
@@ -47,7 +49,7 @@ class Excerpts:
         blocks = []
         for path, own in groupby(sentences, key=lambda sentence: sentence.quote.path):
             when = f", {self._dates[path]}" if len({*self._dates.values()}) > 1 else ""
-            lines = (f"\n{s.shown}\n" if "|" in s.shown else f" {s.shown}" for s in own)
+            lines = (f" {s.shown}" if s.shown[-1] in _FULL_STOPS else f"\n{s.shown}\n" for s in own)
             blocks.append(f"[{path}{when}]{''.join(lines)}".replace("\n\n", "\n").strip())
         return "\n\n".join(blocks)
 

@@ -80,11 +80,11 @@ async def standing_alone(consult: Consult, request: str, messages: Sequence[Mess
 
 
 async def file_meant(consult: Consult, request: str, paths: Sequence[str]) -> str:
-    """`paths` has the likeliest first."""
+    """`paths` has the likeliest first. In doubt a model takes the top line, so later dates go there."""
     if len(paths) == 1:
         return paths[0]
     prompt = replace(WHICH_FILE, grammar=write_choice_grammar(paths))
-    chosen = await prompt.ask(consult, "\n".join([*sorted(paths), f"Request: {request}"]))
+    chosen = await prompt.ask(consult, "\n".join([*sorted(paths, reverse=True), f"Request: {request}"]))
     return chosen if chosen in paths else paths[0]
 
 

@@ -117,8 +117,8 @@ WHICH_FILE = Prompt(
     "choose the file",
     "Reply with the name of the file that the request means.",
     [
-        ("gym.pdf\ntrips.md\nRequest: Sum up my holiday notes.", "trips.md"),
-        ("日记-3月2日.md\n日记-3月9日.md\ngym.pdf\nRequest: 最新的日记讲了什么？", "日记-3月9日.md"),
+        ("trips.md\ngym.pdf\nRequest: Sum up the locker terms.", "gym.pdf"),
+        ("日记-3月9日.md\n日记-3月2日.md\ngym.pdf\nRequest: 最新的日记讲了什么？", "日记-3月9日.md"),
     ],
     most_tokens=100,
 )

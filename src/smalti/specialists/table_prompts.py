@@ -1,9 +1,23 @@
 """The prompts of the table specialist. Their examples are invented."""
 
+from collections.abc import Iterable
+
+from smalti.calling.guided.grammar import write_choice_grammar
 from smalti.specialists.prompt import Prompt
 
 PLAN_FIRST = " Plan first."
 PLANNED = r'root ::= "-- Needs " [^\n]{1,150} "\n" ("SELECT " | "WITH ") [^;]+ ";"'
+
+_SQL_WORDS = """SELECT DISTINCT FROM JOIN LEFT USING ON WHERE AND OR NOT IN LIKE BETWEEN IS NULL GROUP ORDER BY HAVING ASC
+DESC LIMIT FILTER CASE WHEN THEN ELSE END count sum avg min max median stddev corr abs round year month day"""
+
+
+def grammar_with(names: Iterable[str]) -> str:
+    """For SQL that has no other name. Left free, a model translates a Chinese column's name into English."""
+    words = write_choice_grammar([*_SQL_WORDS.split(), *names]).replace("root", "word", 1)
+    item = r"""(word | [0-9]+ | "'" [^'\n]* "'")"""
+    return f'root ::= "SELECT " ({item}? [ ,.()*/+=<>!-])* {item}? ";"\n{words}'
+
 
 _SCHEMA = """CREATE TABLE races ( -- 40 rows
 row_id INT, -- 1 is the top row

@@ -16,10 +16,11 @@ from smalti.specialists import filters
 from smalti.specialists.job import Job
 from smalti.specialists.schema import describe
 from smalti.specialists.sentences import in_words
-from smalti.specialists.table_prompts import PLAN_FIRST, PLANNED, WRITE_SQL
+from smalti.specialists.table_prompts import PLAN_FIRST, PLANNED, WRITE_SQL, grammar_with
 from smalti.tables.database import Database, QueryFailed, Result
 from smalti.tables.sources import sources_in
 
+_MOST_MENDS = 2
 _ROWS_OF_EVIDENCE = 10
 _SQL = re.compile(r"\b(?:SELECT|WITH)\b[^;]*", re.IGNORECASE)
 _NO_SUCH_CELL = {"en": "No cell holds “{}”.", "zh": "没有一格含有“{}”。"}
@@ -57,7 +58,7 @@ async def answer_from_tables(job: Job, cards: Sequence[Found], limits: Sequence[
             evidence = [_as_evidence(result, database, job) for result in nearest]
             return job.not_found(evidence, [*filter(None, [why_not]), *limits])
         query = _as_evidence(result, database, job)
-    is_checked = tries.agreed and not result.doubts and not result.has_more
+    is_checked = tries.agreed and tries.unopposed and not result.doubts and not result.has_more
     text = " ".join([await in_words(job, result), *result.doubts])
     return Answer(text=text, assurance="checked" if is_checked else "unchecked", evidence=[query])
 
@@ -81,16 +82,16 @@ async def _try_queries(job: Job, database: Database) -> _Tries:
         (partial(replace(WRITE_SQL, grammar=PLANNED).ask, job.consult), opening + PLAN_FIRST),
         (partial(WRITE_SQL.ask, job.consult, temperature=0.7, seed=1), opening),
     ]
-    tries, has_mended = _Tries(), False
+    names = [
+        name
+        for table, stored in database.tables.items()
+        for name in (table, *(c.name for c in stored.columns))
+    ]
+    mend, tries = replace(WRITE_SQL, grammar=grammar_with(names)), _Tries()
     for number, (ask, asked) in enumerate(ways, 1):
         reply = await ask(asked)
-        error = await off_loop(partial(_run, reply, database, tries, job))
-        if error and not has_mended:
-            has_mended, names = (
-                True,
-                ", ".join(c.name for t in database.tables.values() for c in t.columns[1:40]),
-            )
-            reply = await ask(asked, reply, f"That failed: {error} The columns are: {names}. Write it again.")
+        if (error := await off_loop(partial(_run, reply, database, tries, job))) and number <= _MOST_MENDS:
+            reply = await mend.ask(job.consult, asked, reply, f"That failed: {error} Write it again.")
             await off_loop(partial(_run, reply, database, tries, job))
         if tries.agreed or (number > 1 and not tries.sound):
             break
