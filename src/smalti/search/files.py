@@ -47,6 +47,8 @@ _ALL_KINDS: tuple[Kind, ...] = ("prose", "table", "rows")
 class Hit:
     found: Found
     score: float
+    cosine: float = 0
+    """Unlike the score, it does not depend on what else was found."""
 
 
 @dataclass
@@ -134,7 +136,7 @@ def _rank(
     for number in sorted(scores, key=lambda number: (-scores[number], number)):
         if (found := index.found(number, coverage)) and taken[found.kind] < _CANDIDATES:
             taken[found.kind] += 1
-            findings.hits.append(Hit(found, scores[number]))
+            findings.hits.append(Hit(found, scores[number], cosines.get(number, 0)))
 
 
 def _cosines(
