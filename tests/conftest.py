@@ -8,6 +8,7 @@ from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.downloading import download
 from smalti.models.engine import running_engines
+from smalti.search.multilingual import MultilingualEmbedder
 from support.asking import ask  # noqa: F401 (a fixture)
 from support.chat_server import ChatServer
 
@@ -42,6 +43,18 @@ def tiny():
 def minilm():
     """An embedder's folder, kept likewise."""
     return FastEmbedder("Xenova/all-MiniLM-L6-v2").weights[0]
+
+
+@pytest.fixture(scope="session")
+def multilingual_file():
+    return MultilingualEmbedder().fetch()
+
+
+@pytest.fixture
+def multilingual(home, multilingual_file):
+    """The default embedder is installed."""
+    (home / "models").mkdir()
+    (home / "models" / multilingual_file.name).symlink_to(multilingual_file)
 
 
 @pytest.fixture

@@ -32,6 +32,13 @@ def test_a_question_goes_to_the_files_unless_it_is_surely_something_else(choose,
     assert ([call.name for call in result.tool_calls], result.assurance) == (["ask_files"], "checked")
 
 
+def test_general_knowledge_goes_to_the_files_only_where_they_speak_of_it(choose, write, multilingual):
+    for name, text in enumerate(["Dogs must be on a lead.", "Choir is on Mondays.", "Rye is sold out."]):
+        write(f"{name}.md", text)
+    assert choose("What does mooring cost?", "trivia", *FEE).assurance == "checked"
+    assert choose("Who wrote Hamlet?", "trivia", "Shakespeare.").tool_calls == []
+
+
 def test_a_summary_is_of_the_file_that_the_model_picks(choose, write):
     write("tides.md", "The tide is high at noon.")
     result = choose("Sum up my notes on the sea.", "overview", "tides.md", "High tide is at noon.")

@@ -15,12 +15,6 @@ from smalti.search.passages import passages_in, sentence_spans
 from support.command import smalti
 
 
-@pytest.fixture(scope="session")
-def multilingual():
-    """Fetched before `home` takes effect, as `tiny` is."""
-    return MultilingualEmbedder().fetch()
-
-
 class Counting(Embedder):
     identity = "counting"
 
@@ -45,9 +39,7 @@ def search(folder, query, embedder=None, **options):
     return search_files(workspace, searched_files(workspace), query, embedder, **options)
 
 
-def test_meaning_crosses_languages_and_wordings(workspace, home, multilingual):
-    (home / "models").mkdir()
-    (home / "models" / multilingual.name).symlink_to(multilingual)
+def test_meaning_crosses_languages_and_wordings(workspace, multilingual):
     assert smalti("index", "-w", workspace).stdout == "Indexed 4 files, in 5 passages.\n"
     for query, path in [("住酒店能报多少钱？", "b.md"), ("能带狗吗", "c.md"), ("哪些还没批", "d.csv")]:
         assert search(workspace, query, MultilingualEmbedder()).hits[0].found.path == path

@@ -6,6 +6,7 @@ sales.csv" to the calculator. Asked for one word, in a prompt of its own, it err
 
 from dataclasses import replace
 
+from smalti.agent.briefing import embedder_beside
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
@@ -47,7 +48,7 @@ class Choosing(Extension):
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         if not self._applies(facts):
             return await proceed(facts)
-        self._way = self._way or await way_for(self._run.consult, facts)
+        self._way = self._way or await way_for(self._run.consult, facts, embedder_beside(self._run.model))
         if name := _SPECIALISTS.get(self._way):
             return Reply(AssistantMessage(tool_calls=[ToolCall(name=name)]))
         if self._way == "talk":

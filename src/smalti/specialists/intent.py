@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from smalti.calling.guided.grammar import write_choice_grammar
+from smalti.concurrency import off_loop
 from smalti.files.media import is_media
 from smalti.messages import Message, is_request, request_index
-from smalti.search.files import USUAL_SUFFIXES
+from smalti.search.embedder import Embedder
+from smalti.search.files import USUAL_SUFFIXES, search_files, searched_files
 from smalti.specialists.intent_prompts import (
     KINDS,
     SORT_REQUEST,
@@ -35,9 +38,10 @@ _DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
 """From this chance of a lookup, that is what is done."""
 _EARLIER_CHARS = 600
 _SURE = 0.7
+_ON_THE_SUBJECT = 0.55
 
 
-async def way_for(consult: Consult, facts: Facts) -> Way:
+async def way_for(consult: Consult, facts: Facts, embedder: Embedder | None = None) -> Way:
     """A question is put to the files unless the model is sure that it is something else.
 
     A needless search ends in "not found", but a missed one ends in an invented answer.
@@ -51,10 +55,19 @@ async def way_for(consult: Consult, facts: Facts) -> Way:
     may_be_a_lookup = chances["lookup"] >= doubt
     if kind not in _ACTIONS and (may_be_a_lookup or (facts.named_files and kind in ("trivia", "math"))):
         way = "files"
+    elif kind == "trivia" and await off_loop(partial(_files_speak_of, facts, embedder)):
+        way = "files"
     named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
     if (way == "talk" and named) or any(is_media(Path(path)) for path in named):
         return "tools"
     return "talk" if way == "files" and not named and await _was_already_said(consult, facts) else way
+
+
+def _files_speak_of(facts: Facts, embedder: Embedder | None) -> bool:
+    """The user's own papers may say otherwise than the model remembers."""
+    paths = searched_files(facts.workspace) if embedder else []
+    hits = search_files(facts.workspace, paths, facts.request, embedder, is_glance=True).hits
+    return any(hit.cosine >= _ON_THE_SUBJECT for hit in hits[:3])
 
 
 async def _was_already_said(consult: Consult, facts: Facts) -> bool:
