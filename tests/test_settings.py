@@ -69,3 +69,12 @@ def test_a_password_in_the_address_is_not_stored(server, home):
     server.will(says("Done."))
     smalti("run", "Go.", "--base-url", server.url.replace("//", "//me:hunter2@") + "?key=hunter3")
     assert "hunter" not in next(home.glob("runs/*.jsonl")).read_text("utf-8")
+
+
+def test_deep_nesting_is_refused_in_one_line(home, server, write):
+    schema = write("s.json", '{"type":"array","items":' * 300 + "{}" + "}" * 300)
+    refusals = [smalti("run", "--base-url", server.url, "--schema", schema, "hi")]
+    (home / "config.toml").write_text("model = " + "[" * 5000 + "]" * 5000)
+    refusals.append(smalti("run", "hi"))
+    assert "limit of 64 levels" in refusals[0].stderr and "config.toml" in refusals[1].stderr
+    assert [(done.returncode, "Traceback" in done.stderr) for done in refusals] == [(2, False)] * 2

@@ -13,6 +13,8 @@ MAX_CHARS = 200
 MAX_DIGITS = 1000
 
 _AS_TYPED = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("×÷−–", "*/--")
+_PERCENTAGE = re.compile(r"([\d.]*) ?%(?! ?[\d.(])(?<! %(?= [-+][\d.(]))")
+"""Not a remainder, which is written `7 % 2` or `7 % -2`."""
 _RULES = "Use only numbers, brackets and + - * / // % **, with no units or thousands separators."
 
 
@@ -23,6 +25,7 @@ def work_out(expression: str) -> int | float:
     text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)  # Python refuses 08
     if not re.fullmatch(r"(?:[0-9 .()*/%+-]|[eE](?=[-+]?\d{1,3}(?!\d)))+", text):
         raise InvalidArgument(f"That is not an arithmetic expression. {_RULES}")
+    text = _with_percentages(text)
     try:
         value = _evaluate(ast.parse(text, mode="eval").body, text)
         return int(value) if value.denominator == 1 else float(value)
@@ -32,6 +35,18 @@ def work_out(expression: str) -> int | float:
         raise InvalidArgument("The result is too large to work out.") from None
     except ZeroDivisionError:
         raise ZeroDivisionError("division by zero") from None
+
+
+def _with_percentages(text: str) -> str:
+    """As a factor, `15%` is a percentage. In `200 + 15%` it could be of 200, or of 1."""
+
+    def as_fraction(found: re.Match[str]) -> str:
+        before, after = text[: found.start()].rstrip(), text[found.end() :].lstrip()
+        if not found[1] or not (before.endswith(("*", "/")) or after.startswith(("*", "/"))):
+            raise InvalidArgument("That % is unclear. Write 15% more than 200 as 200 * 1.15.")
+        return f"({found[1]}/100)"
+
+    return _PERCENTAGE.sub(as_fraction, text)
 
 
 def _power(base: Fraction, exponent: Fraction) -> Fraction:

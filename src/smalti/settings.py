@@ -94,7 +94,7 @@ def _read(path: Path, parse: _Parser) -> Mapping[str, Any]:
         if len(data) > _LARGEST_FILE:
             raise ValueError("it is over 1 MB")
         return _parsed(data, path.absolute(), parse)
-    except (OSError, ToolError, ValueError) as error:
+    except (OSError, ToolError, ValueError, RecursionError) as error:
         raise UsageError(f"Cannot read the settings in {path.absolute()}: {error}") from error
 
 

@@ -150,6 +150,11 @@ def test_a_json_array_is_read_like_json_lines(write, indent):
     assert [(row.id, row.prompt) for row in read_rows(path)] == [("a", "Hello"), (2, "你好")]
 
 
+def test_a_broken_line_takes_one_number(write):
+    path = write("asks.jsonl", '"one"\n\n{"prompt": "two",}\n"three"\n')
+    assert [(row.id, bool(row.error)) for row in read_rows(path)] == [(1, False), (2, True), (3, False)]
+
+
 def test_a_table_without_requests_is_refused_with_its_columns(server, write):
     server.will(echoes)
     file = write("asks.csv", "city,ask\nOslo,one\n")

@@ -4,6 +4,7 @@ import pytest
 
 from smalti import Agent, SmaltiError
 from smalti.agent import allow_all
+from smalti.files.changes import changes_folder
 from smalti.files.undo import undo
 from smalti.messages import ToolCall
 from smalti.models import ScriptedModel
@@ -96,3 +97,42 @@ def test_a_folder_that_another_run_makes_at_the_same_moment_is_shared(workspace,
     monkeypatch.setattr(Path, "mkdir", come_second)
     run(("write_file", {"path": "out/2026/a.txt", "content": "a"}))
     assert undo().removed == ["out/2026/a.txt", "out/2026", "out"]
+
+
+def adding(line):
+    return "edit_file", {"path": "a.txt", "old": "", "new": line}
+
+
+def test_a_line_typed_between_two_edits_of_a_run_stays(workspace, write):
+    path = write("a.txt", "one\n")
+
+    def user_types() -> None:
+        path.write_text(path.read_text() + "mine\n")
+
+    steps = [ToolCall(name=name, args=args) for name, args in (adding("b"), ("user_types", {}), adding("c"))]
+    tools = [*toolset("workspace"), user_types]
+    Agent(ScriptedModel([*steps, "Done."]), tools, workspace=workspace, approve=allow_all).run("Go.")
+    assert "between the run's steps" in undo().left["a.txt"]
+    assert path.read_text() == "one\nb\nmine\n"
+    kept = undo(force=True).kept["a.txt"]
+    assert (path.read_text(), Path(kept).read_text()) == ("one\n", "one\nb\nmine\n")
+
+
+@pytest.mark.parametrize("damage", [b"", b'{"format": "smalti-cha', b"\0\0\0\n"])
+def test_a_damaged_record_does_not_block_the_others(write, run, damage):
+    path = write("a.txt", "one\n")
+    run(adding("b"))
+    (changes_folder() / "later").mkdir()
+    (changes_folder() / "later/changes.jsonl").write_bytes(damage)
+    assert (undo().restored, path.read_text()) == (["a.txt"], "one\n")
+
+
+def test_a_damaged_line_or_copy_is_named_and_the_rest_is_undone(workspace, write, run):
+    path = write("a.txt", "one\n")
+    folder = changes_folder() / run(adding("b"), ("write_file", {"path": "c", "content": "c"})).run_id
+    next(file for file in folder.iterdir() if not file.suffix).write_text("on")
+    with (folder / "changes.jsonl").open("a") as log:
+        log.write("{broken\n")
+    done = undo()
+    assert (done.removed, path.read_text()) == (["c"], "one\nb\n")
+    assert "damaged" in done.left["a.txt"] and "1 line(s)" in done.warnings[0]

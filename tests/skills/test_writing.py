@@ -99,14 +99,35 @@ def test_deleting_a_link_leaves_what_it_points_to(workspace, write):
 def test_new_cells_never_become_formulas_and_the_users_own_stay(workspace, write):
     path = write("t.csv", "a,b\n=A1,-3.5\n")
     output(edit_file, workspace, path="t.csv", old="", new='@x,"=SUM(1,2)"\n+1+1;-2+3,"a,=b",-')
-    assert path.read_text() == "a,b\n=A1,-3.5\n'@x,\"'=SUM(1,2)\"\n'+1+1;'-2+3,\"a,=b\",-\n"
+    assert path.read_text() == 'a,b\n=A1,-3.5\n\'@x,"\'=SUM(1,2)"\n\'+1+1;-2+3,"a,=b",-\n'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "saved"),
+    [
+        ("t.csv", "name,note\nAnn,cold; -5 degrees\n", None),
+        ("t.csv", "name;note\nAnn;warm, +3 degrees\n", None),
+        ("t.tsv", "name\tnote\nAnn\tAsk, @bo\n", None),
+        ("t.csv", "name,note\nAnn,x;=SUM(A1)\n", "name,note\nAnn,x;'=SUM(A1)\n"),
+    ],
+)
+def test_inside_a_cell_only_a_call_is_guarded(workspace, name, text, saved):
+    output(write_file, workspace, path=name, content=text)
+    assert (workspace / name).read_text() == (saved or text)
+
+
+def test_json_with_comments_is_written_as_it_is(workspace):
+    text = '{\n  // strict\n  "url": "http://a/*b*/", /* later */\n  "lib": ["dom",],\n}\n'
+    output(write_file, workspace, path="tsconfig.json", content=text)
+    assert (workspace / "tsconfig.json").read_text() == text
+    assert "valid JSON" in error(edit_file, workspace, path="tsconfig.json", old='"lib":', new="").message
 
 
 def test_no_written_cell_is_a_formula(workspace):
     @given(st.lists(st.lists(st.text('=@,;" a\n\t', max_size=5), min_size=1, max_size=3), max_size=3))
     def check(rows):
         (workspace / "t.csv").unlink(missing_ok=True)
-        csv.writer(text := io.StringIO()).writerows(rows)
+        csv.writer(text := io.StringIO()).writerows([["a", "b"], *rows])
         output(write_file, workspace, path="t.csv", content=text.getvalue())
         with (workspace / "t.csv").open(newline="") as file:
             assert not [

@@ -34,7 +34,9 @@ def test_one_query_that_no_other_confirms_is_unchecked(ask):
 
 
 def test_an_error_goes_back_to_the_model(ask):
-    result = ask("Total fees?", ASK, "SELECT sum(price) FROM berths", TOTAL, TOTAL, "1280.3", calling="guided")
+    result = ask(
+        "Total fees?", ASK, "SELECT sum(price) FROM berths", TOTAL, TOTAL, "1280.3", calling="guided"
+    )
     assert '"price" not found' in result.prompts[2] and result.assurance == "checked"
     assert '"fee"' in result.requests[2].grammar and "price" not in result.requests[2].grammar
 

@@ -115,6 +115,39 @@ def test_a_tool_whose_schema_is_not_valid_can_still_be_called(scripted, caplog):
     assert (message.view, "by name alone" in caplog.text) == ('{"box": {"side": 2}}', True)
 
 
+POINT = {"type": "object", "properties": {"x": {"type": "number"}}, "required": ["x"]}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"allOf": [{"properties": {"start": POINT}}, {"properties": {"end": POINT}, "required": ["end"]}]},
+        {"properties": {"start": POINT, "end": {"$ref": "#/properties/start"}}, "required": ["end"]},
+        {
+            "$ref": "#/$defs/a~1b",
+            "$defs": {
+                "a/b": {"properties": {"start": POINT, "end": {"$ref": "#point"}}, "required": ["end"]},
+                "p": {"$anchor": "point", "allOf": [POINT]},
+            },
+        },
+    ],
+)
+def test_a_schema_in_parts_is_offered_whole(scripted, schema):
+    listing = {"tools": [{"name": "a", "inputSchema": {"type": "object", **schema}}]}
+    with scripted({"tools/list": lambda params: listing}) as (tool,):
+        assert tool.parameters["properties"] == {"start": POINT, "end": POINT}
+        assert tool.parameters["required"] == ["end"]
+
+
+@pytest.mark.parametrize(
+    ("said", "view"), [("2 boats", '2 boats\n{"boats": ["Wren", "雨燕"]}'), ("Wren, 雨燕", "Wren, 雨燕")]
+)
+def test_a_structured_result_is_read_unless_the_text_repeats_it(scripted, said, view):
+    result = text(said) | {"structuredContent": {"boats": ["Wren", "雨燕"]}}
+    with scripted({"tools/call": lambda params: result}) as tools:
+        assert results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0].view == view
+
+
 def test_a_server_without_tools_is_not_asked_for_them(scripted):
     with scripted({"tools/list": lambda params: refuses(404, "no")}, ["resources"]) as tools:
         assert tools == []

@@ -14,8 +14,8 @@ from smalti.calling.reader.literals import load_value
 from smalti.errors import UnusableAnswer, UsageError
 from smalti.messages import to_json
 from smalti.tools import Facts
+from smalti.tools.flattening import flattened
 from smalti.tools.outside_schema import OutsideSchema
-from smalti.tools.schema import flattened
 
 _FENCED = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 _NOT_JSON = object()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,18 +27,17 @@ def read_rows(path: Path, column: str | None = None) -> Iterator[Row]:
 
 
 def _of_json_lines(path: Path, names: tuple[str, ...]) -> Iterator[Row]:
-    numbers, is_first = count(1), True
     with open_text(path) as text:
-        for place, line in ((place, line) for place, line in enumerate(text, 1) if line.strip()):
+        filled = ((place, line) for place, line in enumerate(text, 1) if line.strip())
+        for number, (place, line) in enumerate(filled, 1):
             try:
-                if is_first and line.lstrip().startswith("["):
+                if number == 1 and line.lstrip().startswith("["):
                     yield from _of_json_array(line + text.read(), names)
                 else:
-                    yield _of_value(next(numbers), json.loads(line, parse_constant=str), names)
+                    yield _of_value(number, json.loads(line, parse_constant=str), names)
             except (ValueError, RecursionError) as error:
                 cause = f"Line {place} is not JSON ({getattr(error, 'msg', 'it is nested too deep')})."
-                yield Row(id=next(numbers), prompt=line.strip(), error=cause)
-            is_first = False
+                yield Row(id=number, prompt=line.strip(), error=cause)
 
 
 def _of_json_array(text: str, names: tuple[str, ...]) -> Iterator[Row]:

@@ -24,6 +24,9 @@ def reporting_errors() -> Iterator[None]:
     except SmaltiError as error:
         _report(str(error))
         sys.exit(USAGE if isinstance(error, UsageError) else FAILED)
+    except RecursionError:  # parsers and validators all give up on deep nesting this way
+        _report("The input is nested too deeply to be read.")
+        sys.exit(FAILED)
     except OSError as error:
         if not isinstance(error, BrokenPipeError):  # a reader such as `head` has had enough
             _report(f"{error.strerror or error}: {error.filename or 'cannot write the output'}.")

@@ -48,6 +48,8 @@ def describe_undoing(done: "Undoing") -> str:
         *(f"Restored {path}" for path in done.restored),
         *(f"Removed {path}" for path in done.removed),
         *(f"Left {path} as it is: {reason}." for path, reason in done.left.items()),
+        *(f"What {path} held is kept as {copy}" for path, copy in done.kept.items()),
+        *done.warnings,
         *(
             f"Cannot reverse {one_line(call, 200)}: its effects are unknown."
             for call in dict.fromkeys(done.lasting)

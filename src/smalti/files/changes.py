@@ -5,16 +5,19 @@ A run's folder holds `changes.jsonl`, and a copy of each file as it was, named b
 
 import hashlib
 import os
+import secrets
 import shutil
 import stat
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from smalti import settings
 from smalti.errors import InvalidArgument, StorageError
 from smalti.files.limits import MIB
+from smalti.files.locks import locked
 from smalti.files.replacing import replacing
 from smalti.messages import Record, to_json
 
@@ -24,12 +27,18 @@ LOG_NAME = "changes.jsonl"
 MAX_DELETED_FILES = 10_000
 MAX_DELETED_BYTES = 1024 * MIB
 
+_APPENDING = threading.Lock()
+
 
 class Entry(Record):
     """What is at a path. `content` is a file's hash or a link's target."""
 
     kind: Literal["nothing", "file", "link", "folder"] = "nothing"
     content: str = ""
+
+    @classmethod
+    def holding(cls, data: bytes) -> "Entry":
+        return cls(kind="file", content=hashlib.sha256(data).hexdigest())
 
     @classmethod
     def at(cls, path: Path) -> "Entry":
@@ -73,18 +82,22 @@ class Changes:
         self._root = root
         self._folder = changes_folder() / run_id
 
-    def write(self, path: Path, data: bytes) -> None:
+    def write(self, path: Path, data: bytes, was: Entry | None = None) -> None:
+        """`was` is what the data was made from. The user's editor takes no lock, so that is checked last."""
         self._make_folder(path.parent)
         if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError(f"{path.name} is read-only.")
-        mode = self._record(path, Entry(kind="file", content=hashlib.sha256(data).hexdigest()))
-        with replacing(path, mode) as draft:
-            draft.write_bytes(data)
+        with locked(path):
+            change = self._record(path, Entry.holding(data))
+            with replacing(path, change.mode) as draft:
+                draft.write_bytes(data)
+                _check_unchanged(path, change.before if was is None else was)
 
     def delete(self, path: Path) -> None:
         for doomed in reversed(contents_of(path)):
-            self._record(doomed, Entry())
-            remove(doomed)
+            with locked(doomed):
+                _check_unchanged(doomed, self._record(doomed, Entry()).before)
+                remove(doomed)
 
     def note_lasting(self, call: str) -> None:
         self._append(Lasting(call=call))
@@ -97,21 +110,21 @@ class Changes:
         elif not folder.is_dir():
             raise InvalidArgument(f"{folder.name} is a file, so it cannot hold another.")
 
-    def _record(self, path: Path, after: Entry) -> int | None:
+    def _record(self, path: Path, after: Entry) -> Change:
         before = Entry.at(path)
         mode = stat.S_IMODE(path.stat().st_mode) if before.kind in ("file", "folder") else None
         with self._storing():
             if before.kind == "file":
-                with replacing(self._folder / before.content, 0o600) as copy:
-                    shutil.copyfile(path, copy)
-        self._append(Change(path=str(path), before=before, after=after, mode=mode))
-        return mode
+                before = keep_copy(path, self._folder)
+        self._append(change := Change(path=str(path), before=before, after=after, mode=mode))
+        return change
 
     def _append(self, record: Record) -> None:
-        with self._storing(), (self._folder / LOG_NAME).open("a", encoding="utf-8") as log:
-            if not log.tell():
-                print(to_json({"format": FORMAT, "version": VERSION, "workspace": str(self._root)}), file=log)
-            print(to_json(record.model_dump()), file=log)
+        header = {"format": FORMAT, "version": VERSION, "workspace": str(self._root)}
+        with self._storing(), _APPENDING, (self._folder / LOG_NAME).open("a+b") as log:
+            _drop_torn_line(log)
+            lines = [record.model_dump()] if log.seek(0, os.SEEK_END) else [header, record.model_dump()]
+            log.write("".join(f"{to_json(line)}\n" for line in lines).encode())
 
     @contextmanager
     def _storing(self) -> Iterator[None]:
@@ -120,6 +133,32 @@ class Changes:
             yield
         except OSError as error:
             raise StorageError.writing(f"what is needed for undo in {self._folder}", error) from error
+
+
+def keep_copy(path: Path, folder: Path) -> Entry:
+    """It is the copy that is hashed, since the file may change while it is read."""
+    draft = folder / secrets.token_hex(6)
+    try:
+        draft.touch(0o600)
+        shutil.copyfile(path, draft)
+        kept = Entry.at(draft)
+        draft.replace(folder / kept.content)
+        return kept
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _check_unchanged(path: Path, was: Entry) -> None:
+    if Entry.at(path) != was:
+        raise InvalidArgument(f"Another program has just changed {path.name}, so it was left. Read it again.")
+
+
+def _drop_torn_line(log: BinaryIO) -> None:
+    """A crash or a full disk may have left one, and the next would be joined to it."""
+    log.seek(max(log.seek(0, os.SEEK_END) - 1, 0))
+    if log.read(1) not in (b"", b"\n"):
+        log.seek(0)
+        log.truncate(log.read().rfind(b"\n") + 1)
 
 
 def contents_of(path: Path) -> list[Path]:

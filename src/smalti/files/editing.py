@@ -28,6 +28,7 @@ class SavedText:
     encoding: str = "utf-8"
     mark: bytes = b""
     """A byte order mark that the encoding does not write itself."""
+    is_saved: bool = False
 
     @classmethod
     def read(cls, path: Path) -> "SavedText":
@@ -35,7 +36,7 @@ class SavedText:
         data = path.read_bytes()
         mark = next((mark for mark in _BIG_ENDIAN if data.startswith(mark)), b"")
         encoding = _BIG_ENDIAN[mark] if mark else "utf-8" if _is_ascii(data) else encoding_of(data, path.name)
-        saved = cls(path.name, data[len(mark) :].decode(encoding, "replace"), encoding, mark)
+        saved = cls(path.name, data[len(mark) :].decode(encoding, "replace"), encoding, mark, is_saved=True)
         if mark + saved.text.encode(encoding, "replace") != data:
             raise UnsupportedFormat(
                 f"{path.name} has bytes that are not {encoding}; a change would lose them."

@@ -2,7 +2,17 @@
 
 import ast
 import json
+import re
 import warnings
+
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*")|,(?=\s*[]}])')
+
+
+def commented_json_flaw(text: str) -> str | None:
+    """Many programs' settings are JSON with comments, which may then also end a list with a comma."""
+    bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
+    return json_flaw(text if bare == text else _STRING_OR_LAST_COMMA.sub(lambda f: f[1] or " ", bare))
 
 
 def json_flaw(text: str) -> str | None:
@@ -29,4 +39,4 @@ def with_last_call_closed(code: str) -> str:
     return closed if _python_flaw(code) and not _python_flaw(closed) else code
 
 
-SYNTAXES = {".json": ("JSON", json_flaw), ".py": ("Python", _python_flaw)}
+SYNTAXES = {".json": ("JSON", commented_json_flaw), ".py": ("Python", _python_flaw)}

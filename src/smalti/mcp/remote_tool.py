@@ -1,8 +1,10 @@
 """A tool that an MCP server declares."""
 
+import json
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from smalti.errors import ToolError, UsageError
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CALL_SECONDS = 300
+_COMPARED = 200
 
 Call = Callable[[str, dict[str, Any]], Awaitable["types.CallToolResult"]]
 
@@ -67,4 +70,22 @@ def _output(result: "types.CallToolResult") -> dict[str, Any]:
 
 
 def _view(output: dict[str, Any], request: str) -> str:
-    return str(output["text"] or ("Done." if output["structured"] is None else to_json(output["structured"])))
+    """Most servers repeat the structured result as text, but some only sum it up."""
+    text, structured = output["text"], output["structured"]
+    if structured is None:
+        return str(text or "Done.")
+    is_repeated = text and all(_is_in(value, text) for value in islice(_values_in(structured), _COMPARED))
+    return str(text) if is_repeated else f"{text}\n{to_json(structured)}".lstrip()
+
+
+def _values_in(data: Any) -> Iterator[Any]:
+    if isinstance(data, dict | list):
+        for member in data.values() if isinstance(data, dict) else data:
+            yield from _values_in(member)
+    elif data is not None:
+        yield data
+
+
+def _is_in(value: Any, text: str) -> bool:
+    spellings = (str(value), to_json(value).strip('"'), json.dumps(value).strip('"'))
+    return any(spelling in text for spelling in spellings)

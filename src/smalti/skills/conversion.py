@@ -9,6 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
+from smalti.files.changes import Entry
+from smalti.files.locks import locked
 from smalti.files.loose_json import as_json, plain_lines
 from smalti.skills import examples
 from smalti.skills.reading import file_reader
@@ -91,8 +93,10 @@ def _stem(filename: str | None) -> str:
 
 def _write_new(workspace: Workspace, stem: str, suffix: str, text: str) -> Path:
     names = (f"{stem}({copy}){suffix}" if copy else f"{stem}{suffix}" for copy in count())
-    path = next(path for name in names if not os.path.lexists(path := workspace.output_dir / name))
-    if path.is_relative_to(workspace.root):
-        workspace.check_unprotected(path)
-    workspace.changes.write(path, text.encode())
-    return path
+    while True:
+        with locked(path := workspace.output_dir / next(names)):
+            if not os.path.lexists(path):
+                if path.is_relative_to(workspace.root):
+                    workspace.check_unprotected(path)
+                workspace.changes.write(path, text.encode(), Entry())
+                return path

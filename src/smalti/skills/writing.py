@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
-from smalti.files.changes import contents_of
+from smalti.files.changes import Entry, contents_of
 from smalti.files.documents import is_document
 from smalti.files.editing import SavedText
-from smalti.files.formulas import SPREADSHEET_TEXT_SUFFIXES, without_formulas
+from smalti.files.formulas import without_formulas
+from smalti.files.locks import locked
 from smalti.files.loose_json import as_json
 from smalti.files.media import is_media
-from smalti.files.syntax import SYNTAXES, json_flaw, with_last_call_closed
+from smalti.files.syntax import SYNTAXES, commented_json_flaw, with_last_call_closed
 from smalti.skills import examples
 from smalti.tools import Excerpt, ExistingFile, NewFile, Passage, Workspace, tool
 
 _DIFF_LINES = 2000
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,11 @@ class _Change:
     @classmethod
     def checked(cls, workspace: Workspace, file: Path, before: SavedText, after: SavedText) -> "_Change":
         suffix = file.suffix.lower()
-        if suffix in SPREADSHEET_TEXT_SUFFIXES:
-            after = replace(after, text=without_formulas(after.text, before.text))
+        if suffix in _SEPARATORS:
+            after = replace(after, text=without_formulas(after.text, before.text, _SEPARATORS[suffix]))
         if suffix in SYNTAXES:
             language, flaw_of = SYNTAXES[suffix]
-            # A file that was not strict before, such as JSON with comments, may stay so.
+            # A file that was not valid before, such as a template, may stay so.
             if (flaw := flaw_of(after.text)) and not (before.text and flaw_of(before.text)):
                 raise InvalidArgument(
                     f"{file.name} would not be valid {language} ({flaw}), so nothing was written."
@@ -57,7 +59,8 @@ class _Change:
         return "\n".join([f"{name}, from line {start + 1}", *shown]) if shown else f"{name} keeps its text."
 
     def make(self) -> str:
-        self.workspace.changes.write(self.file, self.after.to_bytes())
+        was = Entry.holding(self.before.to_bytes()) if self.before.is_saved else Entry()
+        self.workspace.changes.write(self.file, self.after.to_bytes(), was)
         return self.workspace.relative(self.file)
 
 
@@ -74,7 +77,7 @@ def _text_file(path: str, workspace: Workspace) -> tuple[Path, SavedText]:
 
 def _writing(path: str, content: str, workspace: Workspace) -> _Change:
     file, before = _text_file(path, workspace)
-    if file.suffix.lower() == ".json" and content.strip() and json_flaw(content):
+    if file.suffix.lower() == ".json" and content.strip() and commented_json_flaw(content):
         content = as_json(content)
     elif file.suffix.lower() == ".py":
         content = with_last_call_closed(content)
@@ -97,9 +100,10 @@ def write_file(
     path: Annotated[str, NewFile()], content: Annotated[str, Passage()], *, workspace: Workspace
 ) -> dict[str, Any]:
     """Save text as a new file."""
-    change = _writing(path, content, workspace)
-    created = not change.file.exists()
-    return {"path": change.make(), "num_chars": len(change.after.text), "created": created}
+    with locked(workspace.target(path)):
+        change = _writing(path, content, workspace)
+        created = not change.before.is_saved
+        return {"path": change.make(), "num_chars": len(change.after.text), "created": created}
 
 
 def _editing(path: str, old: str, new: str, everywhere: bool, workspace: Workspace) -> tuple[_Change, int]:
@@ -126,8 +130,9 @@ def edit_file(
     workspace: Workspace,
 ) -> dict[str, Any]:
     """Replace text in a file. With old="", add a line."""
-    change, places = _editing(path, old, new, everywhere, workspace)
-    return {"path": change.make(), "replacements": places}
+    with locked(workspace.file(path)):
+        change, places = _editing(path, old, new, everywhere, workspace)
+        return {"path": change.make(), "replacements": places}
 
 
 def _doomed(path: str, workspace: Workspace) -> list[Path]:

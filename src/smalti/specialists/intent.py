@@ -53,9 +53,9 @@ async def way_for(consult: Consult, facts: Facts, embedder: Embedder | None = No
     way = _WAYS.get(kind, "tools") if chances[kind] else "tools"
     doubt = _DOUBT_OF_A_SUMMARY if kind == "overview" else _DOUBT
     may_be_a_lookup = chances["lookup"] >= doubt
-    if kind not in _ACTIONS and (may_be_a_lookup or (facts.named_files and kind in ("trivia", "math"))):
-        way = "files"
-    elif kind == "trivia" and await off_loop(partial(_files_speak_of, facts, embedder)):
+    if (kind not in _ACTIONS and (may_be_a_lookup or (facts.named_files and kind in ("trivia", "math")))) or (
+        kind == "trivia" and await off_loop(partial(_files_speak_of, facts, embedder))
+    ):
         way = "files"
     named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
     if (way == "talk" and named) or any(is_media(Path(path)) for path in named):

@@ -140,7 +140,7 @@ class Tool:
         if not re.fullmatch(r"[^\W\d][\w-]*", self.name):
             raise UsageError(f"A tool needs a name, and {self.name} is not one. Define it with `def`.")
         self.options: ToolOptions = getattr(declared, "tool_options", ToolOptions())
-        docstring = docstring_parser.parse(inspect.getdoc(declared) or "")
+        docstring = docstring_parser.parse(_docstring_of(declared))
         self.description = " ".join((docstring.description or "").split())
         bound = function.keywords if isinstance(function, functools.partial) else {}
         try:
@@ -248,6 +248,13 @@ class Tool:
 
 
 ToolSource = Callable[..., Any] | Tool
+
+
+def _docstring_of(declared: Any) -> str:
+    """An object is described by its `__call__`, or else by its class."""
+    call = type(declared).__call__
+    own = inspect.getdoc(call) if inspect.isfunction(call) and call.__doc__ else None
+    return (None if "__doc__" in getattr(declared, "__dict__", ()) else own) or inspect.getdoc(declared) or ""
 
 
 def _grounding_in(hint: Any) -> Grounding | None:

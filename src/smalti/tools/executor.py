@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from smalti.concurrency import off_loop
 from smalti.errors import (
     CallAbandoned,
@@ -26,6 +24,7 @@ from smalti.messages import Failure, Media, SkillResult, ToolCall, ToolMessage, 
 from smalti.tools.cache import ToolCache
 from smalti.tools.definition import Tool
 from smalti.tools.facts import Facts
+from smalti.tools.outputs import as_output
 from smalti.tools.repair import NOT_AN_OBJECT, repair_arguments
 
 _CODES: dict[type[BaseException], str] = {
@@ -138,7 +137,7 @@ async def _run(
             facts.workspace.changes.note_lasting(str(call)[:200])
         run = partial(_call, tool, arguments)
         value = run() if inspect.iscoroutinefunction(tool.function) else await off_loop(run)
-        output, media = _as_output(await value if inspect.isawaitable(value) else value)
+        output, media = await as_output(value)
         if cache and not media:
             cache.put(key, output)
     view = view_of(tool, output, facts.request if tool.options.view else "")
@@ -153,20 +152,6 @@ def _call(tool: Tool, arguments: dict[str, Any]) -> Any:
         return tool.function(*(arguments[name] for name in by_position), **by_name)
     except StopIteration as error:  # a future cannot carry this one
         raise RuntimeError("the tool raised StopIteration") from error
-
-
-def _as_output(value: Any) -> tuple[dict[str, Any], list[Media]]:
-    """A picture or a sound travels beside the output, which keeps only its type."""
-    members = value if isinstance(value, dict) else {"result": value}
-    media = [member for member in members.values() if isinstance(member, Media)]
-    if media:
-        value = {key: f"[{m.mime_type}]" if isinstance(m, Media) else m for key, m in members.items()}
-    plain = to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=_to_plain)
-    return plain if isinstance(plain, dict) else {"result": plain}, media
-
-
-def _to_plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)  # tolist: numpy's numbers and arrays
 
 
 def view_of(tool: Tool | None, output: dict[str, Any], request: str) -> str:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from smalti.errors import UsageError
+from smalti.tools.flattening import check_depth
 from smalti.tools.schema import Schema
 
 
@@ -46,6 +47,7 @@ class OutsideSchema:
         from jsonschema import Draft4Validator, Draft7Validator, Draft202012Validator
         from jsonschema.validators import validator_for
 
+        check_depth(self.written)
         drafts = [Draft202012Validator, Draft7Validator, Draft4Validator]
         unknown: Any = None
         named = isinstance(self.written.get("$schema"), str) and validator_for(self.written, default=unknown)

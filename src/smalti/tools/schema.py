@@ -1,21 +1,17 @@
 """JSON Schema in the short, flat form that small models read best."""
 
-from collections.abc import Iterator
-from itertools import count
 from typing import Any
 
 from pydantic import BaseModel
 
-from smalti.errors import UsageError
+from smalti.tools.flattening import flattened
 
 Schema = dict[str, Any]
-
-MOST_PARTS = 10_000
 
 
 def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) -> Schema:
     generated = validator.model_json_schema()
-    properties = flat_properties(generated)
+    properties = as_parameters(generated)["properties"]
     for name, schema in properties.items():
         if descriptions.get(name):
             schema["description"] = " ".join(descriptions[name].split())
@@ -30,14 +26,19 @@ def parameters_schema(validator: type[BaseModel], descriptions: dict[str, str]) 
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
-def flattened(schema: Schema) -> Schema:
-    definitions = {**schema.get("definitions", {}), **schema.get("$defs", {})}
-    return dict(_flatten(schema, definitions, (), count()))
-
-
-def flat_properties(schema: Schema) -> dict[str, Schema]:
-    properties = flattened(schema).get("properties", {})
-    return {name: member if isinstance(member, dict) else {} for name, member in properties.items()}
+def as_parameters(schema: Schema) -> Schema:
+    """One object of named values. Of a choice between objects, it requires what all of them do."""
+    flat = flattened(schema)
+    choices = [{}] if (found := alternatives(flat)) == [flat] else found
+    parts = [*reversed(choices), flat]
+    properties = {name: member for part in parts for name, member in part.get("properties", {}).items()}
+    in_all = [n for n in choices[0].get("required", []) if all(n in c.get("required", []) for c in choices)]
+    required = list(dict.fromkeys([*flat.get("required", []), *in_all]))
+    members = {
+        name: member if isinstance(member := properties.get(name), dict) else {}
+        for name in (*properties, *required)
+    }
+    return {"type": "object", "properties": members, "required": required}
 
 
 def alternatives(schema: Any) -> list[Schema]:
@@ -53,30 +54,3 @@ def alternatives(schema: Any) -> list[Schema]:
 def fixed_values(schema: Schema) -> list[Any]:
     """The only values that the schema allows, where it lists them."""
     return [schema["const"]] if "const" in schema else list(schema.get("enum", []))
-
-
-def _flatten(
-    schema: Any, definitions: dict[str, Schema], enclosing: tuple[str, ...], parts: Iterator[int]
-) -> Any:
-    """Drop titles, and put each definition where it is used. One that holds itself becomes any object."""
-    if not isinstance(schema, dict):
-        return schema
-    if next(parts) > MOST_PARTS:  # a few definitions that each use the next one twice would fill the memory
-        raise UsageError(f"With its references followed, the schema has over {MOST_PARTS:,} parts.")
-    flat = {
-        key: value for key, value in schema.items() if key not in ("title", "$defs", "$ref", "discriminator")
-    }
-    if name := schema.get("$ref", "").rpartition("/")[2]:
-        if name in enclosing:
-            return {"type": "object"} | flat
-        defined = definitions[name] if isinstance(definitions.get(name), dict) else {}
-        return _flatten(defined | flat, definitions, (*enclosing, name), parts)
-    for key in flat.keys() & {"items", "additionalProperties"}:
-        flat[key] = _flatten(flat[key], definitions, enclosing, parts)
-    for key in flat.keys() & {"anyOf", "oneOf", "prefixItems"}:
-        flat[key] = [_flatten(choice, definitions, enclosing, parts) for choice in flat[key]]
-    if "properties" in flat:
-        flat["properties"] = {
-            k: _flatten(v, definitions, enclosing, parts) for k, v in flat["properties"].items()
-        }
-    return flat

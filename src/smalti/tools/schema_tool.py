@@ -6,7 +6,7 @@ from typing import Any
 
 from smalti.tools.definition import Tool, ToolOptions
 from smalti.tools.outside_schema import OutsideSchema
-from smalti.tools.schema import flat_properties
+from smalti.tools.schema import as_parameters
 
 
 class SchemaTool(Tool):
@@ -22,12 +22,7 @@ class SchemaTool(Tool):
         self.name, self.description, self.options = name, " ".join(description.split()), options
         self.injected, self.groundings = [], {}
         self._schema = schema
-        properties, required = flat_properties(schema.written), schema.written.get("required", [])
-        self.parameters = {
-            "type": "object",
-            "properties": properties | {name: {} for name in required if name not in properties},
-            "required": required,
-        }
+        self.parameters = as_parameters(schema.written)
 
     def validate(self, args: dict[str, Any]) -> dict[str, Any]:
         if problems := self._schema.problems_of(args):
