@@ -41,6 +41,21 @@ def test_an_error_goes_back_to_the_model(ask):
     assert '"fee"' in result.requests[2].grammar and "price" not in result.requests[2].grammar
 
 
+def test_queries_that_agree_on_a_table_that_does_not_suit_are_not_checked(ask):
+    result = ask(
+        "What is the rent?", "lookup", "no", TOTAL, TOTAL, "It is 1280.3.", calling="guided", live=True
+    )
+    assert result.assurance == "unchecked"
+
+
+def test_a_table_that_does_not_suit_gives_way_to_the_documents(ask, write):
+    write("rules.txt", "Each boat is moored by noon, and the harbour closes at dusk in the winter months.")
+    result = ask(
+        "Who insures Petrel, the boat of owner 1?", "lookup", "no", "Words: none", calling="guided", live=True
+    )
+    assert result.assurance == "not_found" and "Table berths.csv" in result.prompts[1]
+
+
 @pytest.mark.parametrize("sql", ["SELECT 1280.3", "DROP TABLE berths", "No idea."])
 def test_without_a_working_query_there_is_no_guess(ask, sql):
     result = ask("Total fees?", ASK, *[sql] * 4)

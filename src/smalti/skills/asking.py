@@ -83,7 +83,8 @@ def _job(question: str, facts: Facts) -> Job:
             raise StopRun("model_error", str(error)) from error
 
     embedder, sure_from = embedder_beside(run.model), family_of(run.model.name).sure_from
-    return Job(question, facts.workspace, (), consult, embedder, language_of(facts.request), sure_from)
+    language, takes_grammars = language_of(facts.request), run.model.live and run.takes_grammars
+    return Job(question, facts.workspace, (), consult, embedder, language, sure_from, takes_grammars)
 
 
 def _files_meant(asked: Facts) -> list[str]:

@@ -13,24 +13,31 @@ _FEW_TABLES = 3
 _MOST_TABLES = 4
 _SHARE_OF_BEST_SCORE = 0.3
 _DESCRIPTION_CHARS = 300
-_FITS = 0.5
+# The model's probability that a table suits the question, from which it is:
+_WORTH_A_QUERY, _WORTH_A_CHECK, _BETTER_THAN_PROSE = 0.015, 0.05, 0.5
 
 
 async def answer_from_files(job: Job) -> Answer:
-    """Some query runs on any table, so one is tried only as the best match, or if the model says it suits."""
+    """Some query runs on any table, and two may well agree, so the model is asked whether the table suits."""
     findings = await job.search()
-    cards = _tables_by_score(findings)
-    has_prose = bool(findings.of_kind("prose"))
-    if cards and not has_prose and len(cards) <= _FEW_TABLES:
-        return await _from_tables(job, cards, findings)
-    if cards and findings.hits[0].found.kind == "prose":
-        cards = cards if await _chance_of_fitting(job, cards[0]) >= _FITS else []
-    if not cards:
+    if not (cards := _tables_by_score(findings)):
         return await answer_from_documents(job, findings)
-    answer = await _from_tables(job, _with_joinable(cards[0], findings), findings)
+    has_prose, prose_leads = bool(findings.of_kind("prose")), findings.hits[0].found.kind == "prose"
+    if has_prose or len(cards) > _FEW_TABLES:
+        cards = _with_joinable(cards[0], findings)
+    fit = 1.0
+    if prose_leads:
+        fit = await _chance_of_fitting(job, cards[:1])
+    elif job.takes_grammars:
+        fit = await _chance_of_fitting(job, cards)
+    if has_prose and fit < (_BETTER_THAN_PROSE if prose_leads else _WORTH_A_QUERY):
+        return await answer_from_documents(job, findings)
+    answer = await _from_tables(job, cards, findings)
     if answer.assurance == "not_found" and has_prose:
         read = await answer_from_documents(job, findings)
         return answer if read.assurance == "not_found" else read
+    if answer.assurance == "checked" and fit < _WORTH_A_CHECK:
+        return answer.model_copy(update={"assurance": "unchecked"})
     return answer
 
 
@@ -44,10 +51,15 @@ def _tables_by_score(findings: Findings) -> list[Found]:
     return [card for card in cards if of_file[card.path] >= least]
 
 
-async def _chance_of_fitting(job: Job, card: Found) -> float:
-    described = " ".join(card.passage.text.replace("\n", "; ").split())[:_DESCRIPTION_CHARS]
-    name = f"{card.path} {card.passage.header}".strip()
-    return await TABLE_FITS.chance_of_yes(job.consult, f"Table {name}: {described}\nQuestion: {job.question}")
+async def _chance_of_fitting(job: Job, cards: Sequence[Found]) -> float:
+    best = 0.0
+    for card in cards:
+        described = " ".join(card.passage.text.replace("\n", "; ").split())[:_DESCRIPTION_CHARS]
+        name = f"{card.path} {card.passage.header}".strip()
+        asked = f"Table {name}: {described}\nQuestion: {job.question}"
+        if (best := max(best, await TABLE_FITS.chance_of_yes(job.consult, asked))) >= _WORTH_A_CHECK:
+            break
+    return best
 
 
 def _with_joinable(best: Found, findings: Findings) -> list[Found]:

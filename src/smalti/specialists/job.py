@@ -28,6 +28,8 @@ class Job:
     """The user's, where the question is in the model's words."""
     sure_from: float = 0.5
     """The probability of "yes" from which this model's second look counts as one."""
+    takes_grammars: bool = False
+    """Without one, a reply of a single word is too unreliable to overrule a search."""
 
     def in_users_language(self, wordings: dict[str, str]) -> str:
         return wordings[self.language or language_of(self.question)]
