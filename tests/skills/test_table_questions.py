@@ -185,7 +185,7 @@ def test_a_long_table_reads_alike_in_its_plain_quoted_and_untidy_parts(workspace
     assert (found["num_rows"], found["totals"], len(found["warnings"])) == (
         40_002,
         {"size": sum(range(40_000))},
-        2,
+        3,  # the total was left out, it is not the sum, and one row is too long
     )
 
 

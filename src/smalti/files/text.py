@@ -1,18 +1,29 @@
 """Text files, in whichever encoding they were saved."""
 
+import io
+import re
 from pathlib import Path
 from typing import TextIO
 
-from smalti.decoding import encoding_of
+from smalti.decoding import TERMINAL_CODES, encoding_of
 from smalti.files.limits import MAX_TEXT_BYTES, check_size
 from smalti.files.state import kept_while_unchanged
 
 
 def open_text(path: Path) -> TextIO:
-    return path.open(encoding=_file_encoding(path), errors="replace")
+    return path.open(encoding=_examined(path)[0], errors="replace")
+
+
+def open_as_shown(path: Path) -> TextIO:
+    """Without a terminal's codes. It is for reading only, since an edit must keep them."""
+    if not _examined(path)[1]:
+        return open_text(path)
+    with open_text(path) as text:
+        return io.TextIOWrapper(io.BytesIO(re.sub(TERMINAL_CODES, "", text.read()).encode()), "utf-8")
 
 
 @kept_while_unchanged
-def _file_encoding(path: Path) -> str:
+def _examined(path: Path) -> tuple[str, bool]:
     check_size(path, MAX_TEXT_BYTES)
-    return encoding_of(path.read_bytes(), path.name)
+    data = path.read_bytes()
+    return encoding_of(data, path.name), b"\x1b" in data

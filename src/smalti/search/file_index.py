@@ -31,7 +31,7 @@ Kind = Literal["prose", "table", "rows"]
 MAX_INDEXED_TEXT_BYTES = 20 * MIB
 PER_FILE = 2**20
 """A passage's number is its file's times this, plus its place in the file."""
-_VERSION = f"2-{unicodedata.unidata_version}"
+_VERSION = f"3-{unicodedata.unidata_version}"
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
@@ -243,8 +243,8 @@ def _entries(file: Path, with_text: bool) -> Iterator[tuple[Kind, Passage]]:
 
 def _described(source: Source) -> str:
     """The columns on one line, and below it the first values of those that hold text."""
-    table = source.table
-    texts = (name for name in table.columns if name not in (*table.number_styles, *table.date_styles))
+    table, types = source.table, source.table.sample_types
+    texts = (name for name in table.columns if name not in (*types.numbers, *types.dates))
     values = (list(dict.fromkeys(filter(None, table.sample[name])))[:_VALUES_DESCRIBED] for name in texts)
     columns = " ".join(", ".join(table.columns).split())
     return "\n".join([columns, *(", ".join(cell[:40] for cell in cells) for cells in values)])

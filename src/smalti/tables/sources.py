@@ -41,7 +41,7 @@ def sources_in(file: Path) -> list[Source]:
             str(n): Table(file, records=t.records) for n, t in enumerate(found, 1) if _lists_records(t.rows)
         }
         for table in parts.values() if file.suffix.lower() == ".pdf" else ():
-            table.warnings.append(_BY_LAYOUT)
+            table.assumed.append(_BY_LAYOUT)
             table.doubts.add(_BY_LAYOUT)
     else:
         first = open_table(file, None)

@@ -23,7 +23,7 @@ from smalti.tables.sources import Source, plain_name
 
 ROW_NUMBER = "row_id"
 MEMORY_LIMIT = "300MB"
-_VERSION = 1
+_VERSION = 2
 _MOST_KEPT = 100
 _LONGEST_ROW_BYTES = 8_000_000
 
@@ -102,10 +102,13 @@ def _write(source: Source, scratch: Path) -> Stored:
     with text.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         for batch in table.batches(notes):
-            count = len(batch[table.columns[0]])
+            count = len(batch)
             cells: list[Sequence[object]] = [range(rows + 1, rows + count + 1)]
             for column, cleaner in cleaners.items():
-                cells += [batch[column], cleaner.clean(batch[column]) if cleaner else [""] * count]
+                cells += [
+                    batch.cells[column],
+                    cleaner.clean(batch.cells[column]) if cleaner else [""] * count,
+                ]
             writer.writerows(zip(*cells, strict=True))
             rows += count
     made = [(0, Column(name=ROW_NUMBER, header="", type="BIGINT")), *_columns(table, cleaners)]
@@ -141,7 +144,7 @@ def _columns(table: Table, cleaners: dict[str, Cleaner | None]) -> Iterator[tupl
     """Each with its field in the text. A column that is read only in part is kept both ways."""
     for place, (header, cleaner) in enumerate(cleaners.items()):
         name, as_typed, as_read = plain_name(header, "c"), 2 * place + 1, 2 * place + 2
-        doubt = table.column_doubts.get(header, "")
+        doubt = table.types.doubts.get(header, "")
         if cleaner is None:
             yield as_typed, Column(name=name, header=header, type="TEXT", doubt=doubt)
             continue

@@ -7,12 +7,12 @@ from typing import TextIO
 from smalti.files.documents.base import Document, old_format, table_row
 from smalti.files.limits import MAX_DOCUMENT_BYTES, check_size
 from smalti.files.state import kept_while_unchanged
-from smalti.files.text import open_text
+from smalti.files.text import open_as_shown
 from smalti.files.workbooks import WORKBOOK_SUFFIXES, Workbook
 
 __all__ = ["DOCUMENT_SUFFIXES", "Document", "is_document", "open_contents", "read_document"]
 
-DOCUMENT_SUFFIXES = (".pdf", ".docx", ".pptx", *WORKBOOK_SUFFIXES)
+DOCUMENT_SUFFIXES = (".pdf", ".docx", ".pptx", ".eml", *WORKBOOK_SUFFIXES)
 _OLD_SUFFIXES = (".doc", ".ppt", ".wps")
 
 
@@ -21,7 +21,7 @@ def is_document(path: Path) -> bool:
 
 
 def open_contents(path: Path) -> TextIO:
-    return io.StringIO(read_document(path).text) if is_document(path) else open_text(path)
+    return io.StringIO(read_document(path).text) if is_document(path) else open_as_shown(path)
 
 
 @kept_while_unchanged
@@ -40,6 +40,10 @@ def read_document(path: Path) -> Document:
             from smalti.files.documents.slides import read_slides
 
             return read_slides(path)
+        case ".eml":
+            from smalti.files.documents.mail import read_mail
+
+            return read_mail(path, open_contents)
         case suffix if suffix in WORKBOOK_SUFFIXES:
             return _read_workbook(path)
     raise old_format(path)

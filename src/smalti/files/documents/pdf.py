@@ -11,6 +11,8 @@ from pypdfium2 import raw
 
 from smalti.errors import UnsupportedFormat
 from smalti.files.documents.base import Document
+from smalti.files.documents.pdf_forms import annotations_on, fill_in
+from smalti.files.documents.pdf_looks import spell_out
 from smalti.files.limits import check_pages, damaged_file, locked_file
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
@@ -23,6 +25,7 @@ def read_pdf(path: Path) -> Document:
     try:
         with _ONE_AT_A_TIME, path.open("rb") as file, closing(pypdfium2.PdfDocument(file)) as pdf:
             check_pages(path, len(pdf))
+            pdf.init_forms()
             pages = [_page_text(pdf, number) for number in range(len(pdf))]
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -46,24 +49,27 @@ def read_pdf(path: Path) -> Document:
 
 def _page_text(pdf: pypdfium2.PdfDocument, number: int) -> str:
     with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
-        text = str(layer.get_text_range())
-        # Where they differ, a place in the text is not the character of that number.
-        marked = _with_cells_apart(text, layer) if len(text) == layer.count_chars() else text
-        return marked.translate(_LINE_END_HYPHENS).strip()
+        text, annotations = str(layer.get_text_range()), annotations_on(page)
+        unplaced = annotations.entries
+        if len(text) == layer.count_chars():  # or a place in the text is not the character of that number
+            characters = spell_out(text, page, layer, annotations.strikes)
+            unplaced = fill_in(characters, text, layer, annotations.entries)
+            text = _with_cells_apart(text, characters, layer)
+        return "\n".join([text, *map(str, unplaced)]).translate(_LINE_END_HYPHENS).strip()
 
 
-def _with_cells_apart(text: str, layer: pypdfium2.PdfTextPage) -> str:
+def _with_cells_apart(text: str, characters: list[str], layer: pypdfium2.PdfTextPage) -> str:
     """A PDF has no tables, only words with wide gaps. In a run of such lines, each gap becomes a bar."""
 
     lines: list[tuple[str, str]] = []  # each as it is, and with bars
     plain = barred = ""
     for word in _WORD_AND_GAP.finditer(text):
-        plain += word[0]
+        plain += (spelt := "".join(characters[word.start() : word.end()]))
         if word.end() < len(text) and _is_wide_gap(layer, word.end(1) - 1, word.end()):
-            barred += f"{word[1]} | "  # PDFium writes such a gap as a space, or as the end of a line
+            barred += f"{spelt.rstrip()} | "  # PDFium writes such a gap as a space, or as the end of a line
             continue
-        barred += word[0]
-        if "\n" in word[0] or word.end() == len(text):
+        barred += spelt
+        if "\n" in spelt or word.end() == len(text):
             lines.append((plain, barred))
             plain = barred = ""
     runs = (list(run) for _, run in groupby(lines, key=lambda line: line[0] != line[1]))

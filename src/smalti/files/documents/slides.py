@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from pptx import Presentation
+from pptx.oxml import parse_xml
 from pptx.shapes.group import GroupShape
 
 from smalti.files.documents.base import Document, office_parts, table_row
+from smalti.files.documents.equations import on_one_line
 from smalti.files.limits import check_pages, damaged_file
+from smalti.files.looks import Look, spelt_out
+from smalti.files.markup import Element
+
+_DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
 
 
 def read_slides(path: Path) -> Document:
@@ -23,12 +29,39 @@ def read_slides(path: Path) -> Document:
 
 
 def _slide_lines(slide: Any) -> Iterator[str]:
+    _spell_out(slide.element)
     title = slide.shapes.title
     for shape in sorted(slide.shapes, key=lambda shape: shape != title):
         yield from _shape_lines(shape)
     notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
+        _spell_out(slide.notes_slide.element)
         yield f"[Spoken] {notes.text}"
+
+
+def _spell_out(slide: Element) -> None:
+    for choice in slide.findall(".//{*}AlternateContent/{*}Choice"):
+        if (shape := choice.find("{*}sp")) is not None:  # one with an equation, which the library passes over
+            choice.getparent().addprevious(shape)
+    for equation in slide.findall(f".//{{{_DRAWING}}}p/{{*}}m"):
+        run = parse_xml(f'<r xmlns="{_DRAWING}" equation="yes"><t/></r>')
+        run[0].text = "; ".join(map(on_one_line, equation.iter("{*}oMath")))
+        equation.getparent().replace(equation, run)
+    for paragraph in slide.iter(f"{{{_DRAWING}}}p"):
+        texts = paragraph.findall("{*}r/{*}t")
+        runs = [(text.text or "", _look_of(text.getparent())) for text in texts]
+        for element, text in zip(texts, spelt_out(runs), strict=True):
+            element.text = text
+
+
+def _look_of(run: Element) -> Look:
+    if run.get("equation"):
+        return Look.EQUATION
+    settings = next((found.attrib for found in run.iterchildren("{*}rPr")), {})
+    if settings.get("strike", "noStrike") != "noStrike":
+        return Look.STRUCK
+    shift = float(settings.get("baseline", "0").rstrip("%"))
+    return Look.RAISED if shift > 0 else Look.LOWERED if shift < 0 else Look.PLAIN
 
 
 def _shape_lines(shape: Any) -> Iterator[str]:

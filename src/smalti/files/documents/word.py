@@ -9,6 +9,7 @@ from typing import Any
 from docx2python import docx2python
 
 from smalti.files.documents.base import Document, office_parts, table_row
+from smalti.files.documents.word_markup import with_plain_meaning
 from smalti.files.limits import damaged_file
 
 # Word stores each text box a second time, for programs that cannot show the first.
@@ -25,7 +26,10 @@ _LIBRARY_MARKS = (
 def read_word(path: Path) -> Document:
     office_parts(path)
     try:
-        with warnings.catch_warnings(), docx2python(path, duplicate_merged_cells=False) as parts:
+        with (
+            warnings.catch_warnings(),
+            docx2python(with_plain_meaning(path), duplicate_merged_cells=False) as parts,
+        ):
             warnings.simplefilter("ignore")  # of list styles that it numbers plainly
             body = list(_lines(parts.body_pars))
             notes = [*_lines(parts.footnotes_pars), *_lines(parts.endnotes_pars)]

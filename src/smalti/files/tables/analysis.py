@@ -1,20 +1,21 @@
 """Answers a question about a table in one pass: filter, then figures, groups and top rows."""
 
 import heapq
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import compress, count, islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
 from smalti.errors import InvalidArgument
+from smalti.files.tables.batch import Batch
 from smalti.files.tables.conditions import Condition, Filter, describe_filter, read_filter
-from smalti.files.tables.figures import Figures, Numbers
-from smalti.files.tables.numbers import is_blank
-from smalti.files.tables.table import Batch, Table
+from smalti.files.tables.figures import Amounts, Figures, Numbers
+from smalti.files.tables.numbers import is_error
+from smalti.files.tables.table import Table
+from smalti.files.tables.unread import Unread
 from smalti.language import fold
 
 MAX_GROUPS = 200_000
@@ -55,13 +56,13 @@ class _Grouping:
         self._numbers: dict[str, int] = {}
         self._group_of: dict[str, int] = {}
 
-    def add(self, batch: Batch, numbers: Numbers) -> None:
-        cells = batch[self.column]
+    def add(self, batch: Batch, amounts: Amounts) -> None:
+        cells = batch.cells[self.column]
         if len(self._group_of) > MAX_GROUPS:  # as with times of day, grouped by month
             self._group_of.clear()
         group_of = self._group_of
         group_of |= {cell: self._number(cell) for cell in dict.fromkeys(cells) if cell not in group_of}
-        self.figures.add(np.fromiter(map(group_of.__getitem__, cells), np.intp, len(cells)), numbers)
+        self.figures.add(np.fromiter(map(group_of.__getitem__, cells), np.intp, len(cells)), amounts)
 
     def _number(self, cell: str) -> int:
         date = self._dates.read(cell) if self._dates else None
@@ -79,6 +80,7 @@ class _Analysis:
         self._filter = read_filter(question.where, table)
         self._unmet = {c for conditions in self._filter for c in conditions}
         self._sort_by = table.column(question.sort_by) if question.sort_by else None
+        self._typed_columns = [*table.number_styles, *table.date_styles]
         self._number_columns = list(table.number_styles) if question.describe else []
         # Unasked, each text column is grouped for as long as it has few values.
         texts = [name for name in table.columns if question.describe and name not in table.number_styles]
@@ -87,24 +89,38 @@ class _Analysis:
         names = [question.group_by] if question.group_by else texts
         self._groupings = [_Grouping(table, name, self._number_columns) for name in names]
         self._overall = Figures(self._number_columns)
-        self._unread: Counter[str] = Counter()
-        self._first_unread: dict[str, str] = {}
+        self._unread = Unread(table)
+        tested = [c.column for c in self._unmet if c.sign != "contains" and c.column in self._typed_columns]
+        arranged = {self._sort_by, *(g.column for g in self._groupings if question.group_by)}
+        broken = [name for name in texts if any(map(is_error, table.sample.get(name, ())))]
+        used = [*self._number_columns, *broken, *(name for name in self._typed_columns if name in arranged)]
+        self._tested = list(dict.fromkeys(tested))
+        self._used = [name for name in dict.fromkeys(used) if name not in tested]
+        ordered = [self._sort_by, *(c.column for c in self._unmet if c.is_ordering)]
+        self.warnings += [
+            f"{name} holds text, so its cells could not all be compared as numbers or dates."
+            for name in table.columns
+            if name in ordered
+            and name not in (*self._typed_columns, *table.types.codes)
+            and any(map(str.isdecimal, "".join(table.sample[name])))
+        ]
         self._top: list[tuple[Any, dict[str, str]]] = []
         self._extremes: dict[tuple[str, str], tuple[float, int, list[dict[str, str]]]] = {}
 
     def add(self, batch: Batch) -> None:
+        for name in self._tested:
+            self._unread.look_at(batch, name)
         if self._filter:
-            passing = self._passing(batch, self._filter)
-            batch = {name: list(compress(cells, passing)) for name, cells in batch.items()}
-        size = len(batch[self._table.columns[0]])
-        numbers = np.empty((size, len(self._number_columns)))
+            batch = batch.only(self._passing(batch, self._filter))
+        for name in self._used:
+            self._unread.look_at(batch, name)
+        numbers = np.empty((size := len(batch), len(self._number_columns)), order="F")
         for i, name in enumerate(self._number_columns):
-            numbers[:, i] = self._table.number_styles[name].read_all(batch[name])
-            self._note_unread(name, batch[name], numbers[:, i])
+            numbers[:, i] = batch.numbers(name)
             self._note_extremes(name, batch, numbers[:, i])
-        self._overall.add(np.zeros(size, np.intp), numbers)
+        self._overall.add(np.zeros(size, np.intp), amounts := Amounts(numbers))
         for grouping in list(self._groupings):
-            grouping.add(batch, numbers)
+            grouping.add(batch, amounts)
             if not self._question.group_by and len(grouping.labels) > GROUPS_REPORTED:
                 self._groupings.remove(grouping)
             elif len(grouping.labels) > MAX_GROUPS:
@@ -112,10 +128,7 @@ class _Analysis:
         self._keep_top_rows(batch, size)
 
     def report(self) -> dict[str, Any]:
-        self.warnings += [
-            f"Left out {cells} cell(s) of {name} that are not numbers, such as {self._first_unread[name]!r}."
-            for name, cells in self._unread.items()
-        ]
+        self.warnings += self._unread.warnings()
         self.warnings += filter(None, map(self._explain_unmet, self._unmet))
         extremes: dict[str, dict[str, Any]] = {}
         for (name, end), (_, ties, rows) in self._extremes.items():
@@ -134,7 +147,7 @@ class _Analysis:
 
     def _passing(self, batch: Batch, alternatives: Filter) -> list[bool]:
         def meeting(condition: Condition) -> list[bool]:
-            if any(met := condition.test(batch[condition.column])):
+            if any(met := condition.test(batch)):
                 self._unmet.discard(condition)
             return met
 
@@ -150,12 +163,6 @@ class _Analysis:
             values = get_close_matches(condition.value, [value[:100] for value in values], 5, cutoff=0)
         return f"No {condition.column} is {condition.value!r}. It has values such as: {', '.join(values)}."
 
-    def _note_unread(self, name: str, cells: list[str], numbers: Numbers) -> None:
-        for row in np.flatnonzero(np.isnan(numbers)).tolist():
-            if cells[row] and not is_blank(cells[row]):
-                self._unread[name] += 1
-                self._first_unread.setdefault(name, cells[row][:30])
-
     def _note_extremes(self, name: str, batch: Batch, numbers: Numbers) -> None:
         for end, signed in (("min", -numbers), ("max", numbers)):
             best, ties, rows = self._extremes.get((name, end), (-np.inf, 0, []))
@@ -163,24 +170,24 @@ class _Analysis:
             if peak >= best and peak > -np.inf:
                 ties, rows = (ties, rows) if peak == best else (0, [])
                 places = np.flatnonzero(signed == peak)
-                rows = rows + [_row(batch, i) for i in places[: _TIES_KEPT - len(rows)]]
+                rows = rows + [batch.row(i) for i in places[: _TIES_KEPT - len(rows)]]
                 self._extremes[name, end] = peak, ties + len(places), rows
 
     def _keep_top_rows(self, batch: Batch, size: int) -> None:
         wanted = self._question.rows
         if not self._sort_by:
-            self._top += [(None, _row(batch, i)) for i in islice(range(size), wanted - len(self._top))]
+            self._top += [(None, batch.row(i)) for i in islice(range(size), wanted - len(self._top))]
             return
         best = heapq.nlargest if self._question.descending else heapq.nsmallest
-        keys = self._sort_keys(self._sort_by, batch[self._sort_by])
+        keys = self._sort_keys(self._sort_by, batch.cells[self._sort_by])
         # NaN, for a cell with no number, is unequal to itself.
         places = best(
             wanted, (i for i, key in zip(count(), keys) if key == key and key != ""), keys.__getitem__
         )
-        self._top = best(wanted, self._top + [(keys[i], _row(batch, i)) for i in places], lambda top: top[0])
+        self._top = best(wanted, self._top + [(keys[i], batch.row(i)) for i in places], lambda top: top[0])
 
-    def _sort_keys(self, column: str, cells: list[str]) -> Sequence[Any]:
-        if numbers := self._table.number_styles.get(column):
+    def _sort_keys(self, column: str, cells: Sequence[str]) -> Sequence[Any]:
+        if numbers := (self._table.number_styles | self._table.types.codes).get(column):
             return numbers.read_all(cells)
         dates = self._table.date_styles.get(column)
         return [dates.read(cell) or "" for cell in cells] if dates else list(map(fold, cells))
@@ -195,7 +202,3 @@ class _Analysis:
         elif size > GROUPS_REPORTED:
             order = np.argsort(-figures.rows[:size], kind="stable")
         return {grouping.labels[i]: figures.report(i) for i in order[:GROUPS_REPORTED].tolist()}
-
-
-def _row(batch: Batch, index: int) -> dict[str, str]:
-    return {name: cells[index] for name, cells in batch.items()}

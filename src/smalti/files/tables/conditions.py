@@ -3,10 +3,11 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from smalti.errors import InvalidArgument
+from smalti.files.tables.batch import Batch
 from smalti.files.tables.dates import DateStyle, month_number, read_date
 from smalti.files.tables.numbers import NumberStyle, is_blank
 from smalti.files.tables.table import Table
@@ -39,8 +40,8 @@ _HOW = (
 )
 
 
-Test = Callable[[list[str]], list[bool]]
-"""For each of a column's cells, whether it passes."""
+Test = Callable[[Batch], list[bool]]
+"""For each row, whether it passes."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Condition:
     sign: str
     value: str
     test: Test
+
+    @property
+    def is_ordering(self) -> bool:
+        return self.sign[0] in "<>"
 
     def __str__(self) -> str:
         return f"{self.column} {self.sign} {self.value or '(blank)'}"
@@ -111,23 +116,26 @@ def _unquoted(text: str) -> str:
 def _test(table: Table, column: str, sign: str, value: str) -> Test:
     wanted = fold(value)
     if sign == "contains":
-        return _of_each(lambda cell: wanted in fold(cell))
+        return _of_each(column, lambda cell: wanted in fold(cell))
     compare = _COMPARISONS[sign]
     if sign in ("=", "!=") and wanted in ("", "null", "(blank)"):
-        return _of_each(lambda cell: compare(is_blank(cell), True))
+        return _of_each(column, lambda cell: compare(is_blank(cell), True))
     if numbers := table.number_styles.get(column):
         return _number_test(column, compare, value, numbers)
     if dates := table.date_styles.get(column):
         return _date_test(column, compare, value, dates)
-    return _of_each(lambda cell: compare(fold(cell), wanted))
+    style = table.types.codes.get(column, NumberStyle("."))
+    if sign[0] in "<>" and (bound := style.read(value)) is not None:  # as text, 08 would be more than 9
+        return _of_each(column, lambda cell: (n := style.read(cell)) is not None and compare(n, bound))
+    return _of_each(column, lambda cell: compare(fold(cell), wanted))
 
 
 def _number_test(column: str, compare: Callable[[Any, Any], bool], value: str, style: NumberStyle) -> Test:
-    wanted = NumberStyle(".", style.unit).read(value)
+    wanted = replace(style, decimal_mark=".").read(value)
     if wanted is None and (wanted := style.read(value)) is None:
         raise InvalidArgument(f"{column} holds numbers, and {value!r} is not one. {_HOW}")
     # NaN, for a cell with no number, is unequal to itself.
-    return lambda cells: [number == number and compare(number, wanted) for number in style.read_all(cells)]
+    return lambda batch: [number == number and compare(number, wanted) for number in batch.numbers(column)]
 
 
 def _date_test(column: str, compare: Callable[[Any, Any], bool], value: str, style: DateStyle) -> Test:
@@ -138,9 +146,16 @@ def _date_test(column: str, compare: Callable[[Any, Any], bool], value: str, sty
         wanted, part = start, slice(len(start))
     else:
         raise InvalidArgument(f"{column} holds dates, and {value!r} is not one. Write it as YYYY-MM-DD.")
-    return _of_each(lambda cell: (date := style.read(cell)) is not None and compare(date[part], wanted))
+    return _of_each(
+        column, lambda cell: (date := style.read(cell)) is not None and compare(date[part], wanted)
+    )
 
 
-def _of_each(passes: Callable[[str], bool]) -> Test:
+def _of_each(column: str, passes: Callable[[str], bool]) -> Test:
     """A value that many cells hold is tested once."""
-    return lambda cells: list(map(set(filter(passes, set(cells))).__contains__, cells))
+
+    def test(batch: Batch) -> list[bool]:
+        cells = batch.cells[column]
+        return list(map(set(filter(passes, set(cells))).__contains__, cells))
+
+    return test

@@ -2,12 +2,11 @@
 
 import calendar
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from smalti.errors import InvalidArgument
-from smalti.files.tables.numbers import is_blank
+from smalti.files.tables.numbers import Cells
 from smalti.language import fold
 
 _MONTHS = re.findall(
@@ -18,13 +17,16 @@ _MONTH_IN_PROSE = re.compile(
     rf"(?:\d+ ?|十[一二]?|[一二三四五六七八九])月|\b(?!may\b)(?i:{'|'.join(_MONTHS)})\b"
 )
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
 _SPELLINGS = [
-    re.compile(rf"{date}(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
+    re.compile(rf"(?:{_WEEKDAY},? )?{date}(?: ?\(?(?:星期|周).\)?)?(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
     for date in (
         r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?)(?: ?[-/.月] ?(?P<day>\d\d?) ?[日号]?| ?月)?",
         r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
         r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-. ]+(?P<month>[a-z]{3,9})[-., ]+(?P<year>\d{4}|\d\d)",
         r"(?P<month>[a-z]{3,9})[-. ]+(?:(?P<day>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{4})",
+        r"(?P<month>[a-z]{3})-(?P<year>\d\d)",  # Excel's mmm-yy
+        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
     )
 ]
 
@@ -58,9 +60,9 @@ def read_date(text: str, day_first: bool) -> str | None:
         parts["month"], parts["day"] = (parts["first"], parts["second"])[:: -1 if day_first else 1]
     year, month = int(parts["year"]), month_number(parts["month"])
     year += 0 if year > 99 else 2000 if year < 69 else 1900
-    if not month or not 1 <= int(parts["day"] or 1) <= calendar.monthrange(year, month)[1]:
+    if not month or not 1 <= int(parts.get("day") or 1) <= calendar.monthrange(year, month)[1]:
         return None
-    day = f"-{int(parts['day']):02}" if parts["day"] else ""
+    day = f"-{int(parts['day']):02}" if parts.get("day") else ""
     return f"{year:04}-{month:02}{day}{_time_of_day(parts['time'] or '')}"
 
 
@@ -79,13 +81,12 @@ class DateStyle:
     ambiguity: str | None = None
 
     @classmethod
-    def of_column(cls, name: str, cells: Sequence[str]) -> "DateStyle | None":
-        filled = [cell for cell in cells if not is_blank(cell)]
-        by_day, by_month = ([read_date(cell, first) for cell in filled] for first in (True, False))
-        missed_by_day, missed_by_month = by_day.count(None), by_month.count(None)
-        if min(missed_by_day, missed_by_month) * 2 >= len(filled):
+    def of_column(cls, name: str, cells: Cells) -> "DateStyle | None":
+        read = {cell: (read_date(cell, True), read_date(cell, False)) for cell in cells}
+        missed_by_day, missed_by_month = (sum(n for c, n in cells.items() if not read[c][i]) for i in (0, 1))
+        if min(missed_by_day, missed_by_month) * 2 >= sum(cells.values()):
             return None
-        differing = [cell for cell, one, other in zip(filled, by_day, by_month, strict=True) if one != other]
+        differing = [cell for cell, (by_day, by_month) in read.items() if by_day != by_month]
         if differing and missed_by_day == missed_by_month:
             return cls(
                 True,

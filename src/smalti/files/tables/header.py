@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from smalti.files.tables.numbers import decimal_marks, is_blank
 from smalti.files.tables.records import Row
 
+_MOST_LEVELS = 3
 _UNIT = re.compile(r"\D{1,8}[23]?")
 _BRACKETED = re.compile(r"[(\[（]\D+[)\]）]")
 
@@ -66,6 +67,47 @@ def find_header(rows: list[Row]) -> int:
     ):
         return above  # a header that lacks its last names
     return first
+
+
+def header_rows(rows: list[Row], found: int) -> range:
+    """The row that was found, and any next to it that group or divide its columns."""
+    data = next((row for row in rows[found + 1 : found + 20] if _has_numbers(row)), [])
+    first = last = found
+    while first and last - first < _MOST_LEVELS and _groups(rows[first - 1], rows[first], data):
+        first -= 1
+    while rows[last + 2 :] and last - first < _MOST_LEVELS and _groups(rows[last], rows[last + 1], data):
+        last += 1
+    return range(first, last + 1)
+
+
+def _groups(upper: Row, lower: Row, data: Row) -> bool:
+    """Whether names in the upper row each span several of the lower's. A title or a note does not."""
+    if (
+        not (any(upper[1:]) and lower)
+        or any(map(_has_numbers, (upper, lower)))
+        or re.search("[:：]", str(upper))
+    ):
+        return False
+    above = upper + [""] * len(lower)
+    spans = any(
+        name and above[i] in ("", above[i - 1]) and any(above[:i]) for i, name in enumerate(lower) if i
+    )
+    names = [name for name in lower if not is_blank(name)]
+    is_over_numbers = any(name in names and decimal_marks(n) for name, n in zip(lower, data, strict=False))
+    is_in_groups = len(set(names)) < len(names) or (not upper[0] and sum(map(bool, upper)) > 1)
+    return spans and (lower[0] in ("", upper[0]) or (is_over_numbers and is_in_groups))
+
+
+def joined_names(levels: list[Row]) -> Row:
+    """A name runs on to the right, over the blank cells that a merged one leaves."""
+    names, carried = [], [""] * len(levels)
+    for column in zip_longest(*levels, fillvalue=""):
+        first = next((level for level, name in enumerate(column) if name), len(column))
+        carried = [*carried[:first], *column[first:]] if any(column) else list(column)
+        names.append(" ".join(dict.fromkeys(filter(None, carried))))
+        if not any(column[1:]) or len(set(column)) == 1:  # it spans the levels, not the columns
+            carried = [""] * len(levels)
+    return names
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -1,53 +1,71 @@
-"""Numbers as spreadsheets write them: `1,234.50`, `1.234,50`, `(12)`, `￥30`, `5 kg`."""
+"""Numbers as spreadsheets write them: `1,234.50`, `1.234,50`, `$(12)`, `3.5万`, `5 kg`."""
 
 import contextlib
 import math
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from decimal import Decimal
+from functools import cached_property, lru_cache
 from typing import Literal
 
-DecimalMark = Literal[".", ","]
+from smalti.files.tables.units import CHINESE_POWERS, Affixes, is_currency, read_affixes, same_unit
 
-_CELL = re.compile(
-    r"(?P<open>\()?(?P<sign>[-+]?)(?P<currency>[$€£¥]|[A-Z]{3} )? ?(?P<inner_sign>-?)"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3})?)\.?"
-    r"(?P<minus>-?) ?(?P<unit>[%$€£¥°]?[^\W\d_]{0,5})(?(open)\))"
+DecimalMark = Literal[".", ","]
+Cells = Mapping[str, int]
+"""A column's cells, and how often each comes."""
+
+# Not NFKC, which would turn 10⁵ into 105.
+_PLAINLY = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    "−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    "
 )
+_CELL = re.compile(r"((?:[^\d.,]|(?<=[a-z])\.)*)([.,]?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d{1,3})?)(\D*)")
+_IN_PARTS = re.compile(r"(?:(\d+)[亿億])?(?:(\d+)[万萬])?(?:(\d)千|(\d{3,4}))?(?=元?$)")
 _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
     ".": re.compile(r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*[,' ]\d{3})+|\d*)(?:\.\d+)?(?:[eE].+)?"),
     ",": re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d+)?(?:[eE].+)?"),
 }
 _PLAIN = {".": re.compile(r"[-0-9.\n]*"), ",": re.compile(r"[-0-9,\n]*")}
-_BLANKS = {"", "-", "--", "—", "/", "?", "n/a", "#n/a", "na", "nan", "null", "none", "无", "暂无"}
+_BLANKS = {"", "-", "--", "—", "–", "/", "?", "n/a", "na", "nan", "null", "none", "无", "暂无"}
+_ERROR = re.compile(r"#[A-Z][A-Z/0_]+[!?]|#N/A|#{3,}|Err:\d+|=.+")
 
 
 def is_blank(cell: str) -> bool:
-    return cell.strip().casefold() in _BLANKS
+    """Accounts write nothing as `$ -`."""
+    bare = cell.strip()
+    return bare.casefold() in _BLANKS or ("-" in bare and is_currency(bare.strip("- ")))
 
 
-def _split(cell: str) -> re.Match[str] | None:
+def is_error(cell: str) -> bool:
+    """What a spreadsheet shows where it has no value, or a formula that was never worked out."""
+    return bool(_ERROR.fullmatch(cell))
+
+
+@lru_cache(maxsize=5000)
+def _split(cell: str, among_scales: bool = False) -> tuple[str, Affixes] | None:
     if len(cell) > 60:
         return None
-    return _CELL.fullmatch(unicodedata.normalize("NFKC", cell).strip().replace("−", "-").replace("’", "'"))
+    text = " ".join(cell.translate(_PLAINLY).split())
+    if (parts := _IN_PARTS.match(text)) and sum(map(bool, parts.groups())) > 1 and any(parts.groups()[:2]):
+        powers = (*(CHINESE_POWERS[word] for word in "亿万千"), 0)
+        whole = sum(int(part) * 10**power for part, power in zip(parts.groups("0"), powers, strict=True))
+        text = f"{whole}{text[parts.end() :]}"
+    if not (found := _CELL.fullmatch(text)):
+        return None
+    affixes = read_affixes(found[1], found[3], among_scales)
+    return None if affixes is None else (found[2], affixes)
 
 
-def _unit(parts: re.Match[str]) -> str:
-    return (parts["currency"] or "").strip() + parts["unit"].casefold()
+def digits_of(cell: str) -> str:
+    """With their marks. Empty for text."""
+    return parts[0] if (parts := _split(cell)) else ""
 
 
 def decimal_marks(cell: str) -> set[DecimalMark]:
     """The marks under which the cell is a number: none for text, both for `12` and for `1,234`."""
-    parts = _split(cell)
-    return {mark for mark, form in _SPELLINGS.items() if parts and form.fullmatch(parts["digits"])}
-
-
-def evident_mark(cells: Sequence[str]) -> DecimalMark | None:
-    votes = Counter(mark for cell in cells if len(marks := decimal_marks(cell)) == 1 for mark in marks)
-    return votes.most_common(1)[0][0] if votes else None
+    digits = digits_of(cell)
+    return {mark for mark, form in _SPELLINGS.items() if digits and form.fullmatch(digits)}
 
 
 @dataclass(frozen=True)
@@ -56,20 +74,23 @@ class NumberStyle:
 
     decimal_mark: DecimalMark
     unit: str = ""
+    has_scales: bool = False
 
     @classmethod
-    def of_column(cls, cells: Sequence[str], decimal_mark: DecimalMark) -> "NumberStyle | None":
-        """None where the column is mostly text, or holds codes such as `08123`."""
-        filled = [cell for cell in cells if not is_blank(cell)]
-        numbers = [parts for cell in filled if (parts := _split(cell))]
-        if any(re.fullmatch(r"0\d+|\d{17,}", parts["digits"]) for parts in numbers):
-            return None
-        units = Counter(unit for parts in numbers if (unit := _unit(parts)))
-        usual_unit, uses = units.most_common(1)[0] if units else ("", 0)
-        # A lone "3万" among plain numbers is not 3, but a lone "$3" is.
-        style = cls(decimal_mark, usual_unit if uses * 2 > len(numbers) or usual_unit in "$€£¥元" else "")
-        read = sum(style.read(cell) is not None for cell in filled)
-        return style if read and read * 2 >= len(filled) else None
+    def of_column(cls, cells: Cells, decimal_mark: DecimalMark) -> "NumberStyle | None":
+        """None where the column is mostly text."""
+        has_scales = any(parts[1].scale for cell in cells if (parts := _split(cell)))
+        units, numbers = Counter[str](), 0
+        for cell, count in cells.items():
+            if parts := _split(cell, has_scales):
+                numbers += count
+                if (unit := parts[1].unit) and len(units) < 50:
+                    units[next((known for known in units if same_unit(known, unit)), unit)] += count
+        usual, uses = units.most_common(1)[0] if units else ("", 0)
+        # A lone "3 kg" among plain numbers is not 3, but a lone "$3" is.
+        style = cls(decimal_mark, usual if uses * 2 > numbers or is_currency(usual) else "", has_scales)
+        read = sum(count for cell, count in cells.items() if style.read(cell) is not None)
+        return style if read and read * 2 >= sum(cells.values()) else None
 
     @cached_property
     def _usual(self) -> re.Pattern[str]:
@@ -97,13 +118,16 @@ class NumberStyle:
         if self._usual.fullmatch(cell):  # the long way below is several times slower
             bare = cell.replace(self.unit, "").replace("," if self.decimal_mark == "." else ".", "")
             return float(bare.replace(",", "."))
-        parts = _split(cell)
-        if not parts or _unit(parts) not in ("", self.unit):
+        if not (parts := _split(cell, self.has_scales)):
             return None
-        if not _SPELLINGS[self.decimal_mark].fullmatch(parts["digits"]):
+        digits, affixes = parts
+        if affixes.unit and not same_unit(affixes.unit, self.unit):
+            return None
+        if not _SPELLINGS[self.decimal_mark].fullmatch(digits):
             return None
         grouping = "[,' ]" if self.decimal_mark == "." else "[.' ]"
-        digits = re.sub(grouping, "", parts["digits"]).replace(",", ".")
-        value = int(digits) if digits.isdecimal() else float(digits)
-        negative = parts["open"] or "-" in (parts["sign"], parts["inner_sign"], parts["minus"])
-        return (-value if negative else value) if math.isfinite(value) else None
+        value = float(Decimal(re.sub(grouping, "", digits).replace(",", ".")).scaleb(affixes.power))
+        return (-value if affixes.is_negative else value) if math.isfinite(value) else None
+
+    def scale_of(self, cell: str) -> str:
+        return parts[1].scale if (parts := _split(cell, self.has_scales)) else ""

@@ -1,4 +1,4 @@
-"""A table's shape, judged from its first rows, and its data in batches."""
+"""A table's shape, judged from its first rows, the types of its columns, and its data in batches."""
 
 import re
 from collections import Counter
@@ -9,51 +9,82 @@ from itertools import chain, islice
 from pathlib import Path
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
+from smalti.files.limits import MIB
 from smalti.files.state import kept_while_unchanged
+from smalti.files.tables.batch import Batch
+from smalti.files.tables.column_types import ColumnTypes
 from smalti.files.tables.dates import DateStyle
-from smalti.files.tables.header import distinct_names, find_header, is_data, is_units_row, usual_width
-from smalti.files.tables.numbers import DecimalMark, NumberStyle, decimal_marks, evident_mark
+from smalti.files.tables.header import (
+    distinct_names,
+    find_header,
+    header_rows,
+    is_data,
+    is_units_row,
+    joined_names,
+    usual_width,
+)
+from smalti.files.tables.numbers import NumberStyle
 from smalti.files.tables.records import TABLE_SUFFIXES, Records, Row, open_records, trimmed
+from smalti.files.tables.survey import Survey
 from smalti.language import fold
 
-Batch = dict[str, list[str]]
-"""Some rows, as the cells of each column."""
+Columns = dict[str, Sequence[str]]
 
 _SAMPLE_ROWS = 1000
-_TOTAL_LABEL = re.compile(r"((grand |sub)?totals?|sum|[合总總小][计計]|总和)[:：]?", re.IGNORECASE)
+_ALWAYS_SURVEYED_BYTES = 5 * MIB
+_MOST_DOUBTS = 3
 _PERIODS = {"year": 4, "年": 4, "年份": 4, "month": 7, "月": 7, "月份": 7}
 _RULE = re.compile(r"[-=_*+ ]{3,}|```\w*")
 
 
 class Table:
-    """`warnings` names what was assumed about the shape. `sample` holds each column's first cells."""
+    """`sample` holds each column's first cells."""
 
     def __init__(self, path: Path, sheet: str | None = None, records: Records | None = None) -> None:
         """`records` stand in for the file's own, for a table inside a document."""
-        self.warnings: list[str] = []
-        self.column_doubts: dict[str, str] = {}
-        """Why a column's values may have been misread."""
+        self.assumed: list[str] = []
+        """About the shape."""
         self.doubts: set[str] = set()
         """The warnings, of those given so far, that could change any figure."""
-        self._records = records or open_records(path, sheet)
+        self._path, self._records = path, records or open_records(path, sheet)
         self.sheet, self.sheets = self._records.sheet, self._records.sheets
         with closing(self._records.blocks()) as blocks:
             rows = chain.from_iterable(map(self._records.rows_of, blocks))
-            self._find_shape([trimmed(row) for row in islice(rows, _SAMPLE_ROWS)], path)
+            self._find_shape(list(islice(rows, _SAMPLE_ROWS)), path)
         if len(self.columns) < 2 and path.suffix.lower() not in TABLE_SUFFIXES:
             raise UnsupportedFormat(f"{path.name} is not a table: its lines have no separator in common.")
-        self.number_styles = self._find_number_styles()
-        others = {name: cells for name, cells in self.sample.items() if name not in self.number_styles}
-        self.date_styles = {
-            name: style for name, cells in others.items() if (style := DateStyle.of_column(name, cells))
-        }
-        if any(style.ambiguity for style in self.date_styles.values()):  # another column may settle the order
-            pooled = DateStyle.of_column(
-                "", [cell for name in self.date_styles for cell in self.sample[name]]
-            )
-            if pooled and not pooled.ambiguity:
-                self.date_styles |= {name: pooled for name, s in self.date_styles.items() if s.ambiguity}
-        self.column_doubts |= {name: s.ambiguity for name, s in self.date_styles.items() if s.ambiguity}
+
+    @cached_property
+    def sample_types(self) -> ColumnTypes:
+        """Quick, and good enough to describe the table."""
+        return ColumnTypes({name: Counter(c) for name, c in self.sample.items()}, self._records.delimiter)
+
+    @cached_property
+    def types(self) -> ColumnTypes:
+        """From whole columns. A large file is read for this only where its first rows leave a type open."""
+        is_small = self._path.stat().st_size <= _ALWAYS_SURVEYED_BYTES
+        surveys = {name: Survey() for name in (self.columns if is_small else self.sample_types.unsettled)}
+        if self._sample_is_all or not surveys:
+            return self.sample_types
+        for columns in self._columns_in_parts(Counter()):
+            for name, survey in surveys.items():
+                survey.add(columns[name])
+        cells = {name: Counter(cells) for name, cells in self.sample.items()}
+        for name, survey in surveys.items():
+            cells[name] = Counter(dict.fromkeys(cells[name], 1)) | survey.cells
+        return ColumnTypes(cells, self._records.delimiter)
+
+    @property
+    def number_styles(self) -> dict[str, NumberStyle]:
+        return self.types.numbers
+
+    @property
+    def date_styles(self) -> dict[str, DateStyle]:
+        return self.types.dates
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.assumed, *self.types.warnings]
 
     def column(self, name: str) -> str:
         """The name as the header spells it."""
@@ -74,57 +105,69 @@ class Table:
 
     def batches(self, warnings: list[str]) -> Iterator[Batch]:
         """One pass over the data. What it leaves out is named in `warnings` at its end."""
-        above, odd = self._first_data_row, Counter[str]()
+        from smalti.files.tables.totals import Totals  # numpy is slow to load
+
+        odd, totals = Counter[str](), Totals(self.columns, self.number_styles)
+        yield from totals.removed_from(
+            Batch(part, self.number_styles) for part in self._columns_in_parts(odd)
+        )
+        if totals.left_out:
+            warnings.append(f"Left out {totals.left_out} row(s) of totals.")
+        doubts = totals.doubts[:_MOST_DOUBTS]
+        if odd["overlong"]:
+            doubts.append(
+                f"{odd['overlong']} row(s) have more cells than the header, "
+                "and the extra cells were left out. A cell may hold an unquoted separator."
+            )
+        warnings += [*doubts, *totals.column_doubts.values()]
+        self.doubts.update(doubts)
+        self.types.doubts |= totals.column_doubts
+
+    def _columns_in_parts(self, odd: Counter[str]) -> Iterator[Columns]:
+        above = self._first_data_row
         with closing(self._records.blocks()) as blocks:
             for block in blocks:
                 columns = None if above else self._records.columns_of(block, self._width)
                 # Nearly every row is plain data, and its first cell is enough to tell.
                 if columns and not self._odd_first_cell.search("\0".join(["", *columns[self._kept[0]], ""])):
-                    yield self._as_batch(columns)
+                    yield self._named(columns)
                     continue
                 rows = self._records.rows_of(block)
                 if data := list(self._data_rows(rows[above:], odd)):
-                    yield self._as_batch(list(zip(*data, strict=True)))
+                    yield self._named(list(zip(*data, strict=True)))
                 above = max(above - len(rows), 0)
-        if odd["totals"]:
-            warnings.append(f"Left out {odd['totals']} row(s) of totals.")
-        if odd["overlong"]:
-            warnings.append(
-                f"{odd['overlong']} row(s) have more cells than the header, "
-                "and the extra cells were left out. A cell may hold an unquoted separator."
-            )
-            self.doubts.add(warnings[-1])
 
-    def _find_shape(self, rows: list[Row], path: Path) -> None:
+    def _find_shape(self, records: list[Row], path: Path) -> None:
+        rows = [trimmed(record) for record in records]
         if not any(rows):
             raise InvalidArgument(f"{path.name} is empty: it has no header row.")
-        header_at = find_header(rows)
-        self._header, self._first_data_row = rows[header_at], header_at + 1
-        below = [i for i in range(header_at + 1, len(rows)) if rows[i]]
-        if below and is_data(self._header, rows[below[0]]):
-            self.warnings.append("The first row holds numbers, so it was read as data, not as a header.")
-            self._header, self._first_data_row = [], header_at
+        levels = header_rows(rows, find_header(rows))
+        self._header, self._first_data_row = [rows[i] for i in levels], levels.stop
+        below = [i for i in range(levels.stop, len(rows)) if rows[i]]
+        if below and is_data(self._header[-1], rows[below[0]]):
+            self.assumed.append("The first row holds numbers, so it was read as data, not as a header.")
+            self._header, self._first_data_row = [], levels.start
         elif len(below) > 1 and is_units_row(rows[below[0]], rows[below[1]]):
-            self.warnings.append(f"Left out a row of units: {', '.join(filter(None, rows[below[0]]))}.")
+            self.assumed.append(f"Left out a row of units: {', '.join(filter(None, rows[below[0]]))}.")
             self._first_data_row = below[1]
-        body = rows[self._first_data_row :]
-        self._width = max(len(self._header), usual_width(body))
-        names = self._header + [""] * (self._width - len(self._header))
+        body, names = rows[self._first_data_row :], joined_names(self._header)
+        with_unnamed = min(len(records[levels.start]), max(map(len, body), default=0))
+        self._width = max(len(names), usual_width(body), with_unnamed)
+        names += [""] * (self._width - len(names))
         self._kept = [i for i, name in enumerate(names) if name or any(any(row[i : i + 1]) for row in body)]
         self.columns = distinct_names(names[i] or f"column_{i + 1}" for i in self._kept)
-        self.sample = self._as_batch(
+        self.sample = self._named(
             list(zip(*self._data_rows(body, Counter()), strict=True)) or [()] * self._width
         )
+        self._sample_is_all = len(rows) < _SAMPLE_ROWS
 
-    def _as_batch(self, cells: Sequence[Sequence[str]]) -> Batch:
-        return {
-            name: list(map(str.strip, cells[i])) for name, i in zip(self.columns, self._kept, strict=True)
-        }
+    def _named(self, cells: Sequence[Sequence[str]]) -> Columns:
+        return {name: _stripped(cells[i]) for name, i in zip(self.columns, self._kept, strict=True)}
 
     @cached_property
     def _odd_first_cell(self) -> re.Pattern[str]:
-        header = "".join(self._header[self._kept[0] : self._kept[0] + 1])
-        odd = [re.escape(header), _TOTAL_LABEL.pattern, _RULE.pattern]
+        first = self._kept[0]
+        odd = [*(re.escape("".join(row[first : first + 1])) for row in self._header), _RULE.pattern]
         return re.compile(rf"\0\s*(?:{'|'.join(odd)}|)\s*\0", re.IGNORECASE)
 
     def _data_rows(self, records: list[Row], odd: Counter[str]) -> Iterator[Row]:
@@ -134,39 +177,23 @@ class Table:
                 yield record
                 continue
             row = trimmed(record)
-            if not row or row == self._header or (len(row) == 1 < width and row[0].startswith("#")):
+            if not row or row in self._header or (len(row) == 1 < width and row[0].startswith("#")):
                 continue
-            label = next(filter(None, row))
-            if _TOTAL_LABEL.fullmatch(label) and all(decimal_marks(c) for c in row if c not in ("", label)):
-                odd["totals"] += 1
-            elif not all(_RULE.fullmatch(cell) for cell in row if cell):
+            if not all(_RULE.fullmatch(cell) for cell in row if cell):
                 odd["overlong"] += len(row) > width
                 yield row[:width] + [""] * (width - len(row))
-
-    def _find_number_styles(self) -> dict[str, NumberStyle]:
-        delimiter = self._records.delimiter
-        marks = {column: evident_mark(cells) for column, cells in self.sample.items()}
-        table_marks: set[DecimalMark] = set(filter(None, marks.values())) if delimiter else {"."}
-        styles = {}
-        for column, cells in self.sample.items():
-            mark = marks[column] or (next(iter(table_marks)) if len(table_marks) == 1 else None)
-            if style := NumberStyle.of_column(cells, mark or "."):
-                styles[column] = style
-                doubtful = next((cell for cell in cells if re.search(r"\d[.,]\d{3}\b", cell)), None)
-                point_among_integers = doubtful and "." in doubtful and any(map(str.isdecimal, cells))
-                if doubtful and not mark and (delimiter != "," or point_among_integers):
-                    self.warnings.append(
-                        f"In {column}, {doubtful} is ambiguous: its mark may be a decimal or a thousands "
-                        f"separator. It was read as {style.read(doubtful)}."
-                    )
-                    self.column_doubts[column] = self.warnings[-1]
-        return styles
 
 
 @kept_while_unchanged
 def open_table(path: Path, sheet: str | None) -> Table:
     """Checking a call and running it both need the table's shape."""
     return Table(path, sheet)
+
+
+def _stripped(cells: Sequence[str]) -> Sequence[str]:
+    """Most columns have no space at all, and one look at them all is much quicker."""
+    text = "".join(cells)
+    return cells if text.isascii() and " " not in text and text.isprintable() else list(map(str.strip, cells))
 
 
 def _bare(name: str) -> str:

@@ -1,0 +1,135 @@
+"""Finds the rows that sum up other rows. A label is a hint, and the figures are the evidence."""
+
+import math
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smalti.files.tables.batch import Batch
+from smalti.files.tables.labels import Label, label_among, speaks_of_a_total
+from smalti.files.tables.numbers import decimal_marks, is_blank
+
+Array = NDArray[np.float64]
+
+# Part of each sure label. Plain text is searched many times faster than a pattern.
+_TELLTALES = ("total", "计", "計")
+_MOST_SECTIONS = 30
+_MOST_COLUMNS = 40
+_ROUNDING = 0.002
+_CONVINCING_DIGITS = 4
+
+
+class Totals:
+    """One pass. `left_out`, `doubts` and `column_doubts` are whole at its end."""
+
+    def __init__(self, columns: Sequence[str], number_columns: Iterable[str]) -> None:
+        self.left_out = 0
+        self.doubts: list[str] = []
+        self.column_doubts: dict[str, str] = {}
+        self._summed = list(number_columns)[:_MOST_COLUMNS]
+        self._has_text = len(columns) > len(self._summed)
+        self._running = np.zeros((2, len(self._summed)))
+        """Of each column's data so far: the sum, and how many cells are not zero."""
+        self._starts = deque([self._running], _MOST_SECTIONS)
+        self._top: tuple[str, Array] | None = None
+
+    def removed_from(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch, following in pairwise(chain(batches, [None])):
+            if batch is not None and len(data := self._data_in(batch, following is None)):
+                yield data
+        self._check_top_row()
+
+    def _data_in(self, batch: Batch, is_last: bool) -> Batch:
+        if not self._summed:
+            return batch
+        numbers = np.array([batch.numbers(name) for name in self._summed]).T
+        amounts = np.nan_to_num(numbers)
+        is_first = not self._running.any()
+        if not (is_first or is_last or self.left_out or self._may_hold_totals(batch, amounts)):
+            self._running = self._running + np.array([amounts.sum(0), np.count_nonzero(amounts, 0)])
+            return batch
+        last = int(np.flatnonzero(amounts.any(1)).max(initial=0)) if is_last else -1
+        is_data = [self._takes(batch.row(i), figures, i == last) for i, figures in enumerate(amounts)]
+        return batch if all(is_data) else batch.only(is_data)
+
+    def _may_hold_totals(self, batch: Batch, amounts: Array) -> bool:
+        above = self._running[0] + amounts.cumsum(0) - amounts
+        texts = ("".join(cells).lower() for cells in list(batch.cells.values())[:3])
+        is_sum = (abs(amounts - above) < 1e-9 * abs(above)).any()
+        return bool(is_sum) or any(word in text for text in texts for word in _TELLTALES)
+
+    def _takes(self, row: dict[str, str], figures: Array, is_last: bool) -> bool:
+        """Whether the row is data, which is then added to the sums."""
+        texts = [c for n, c in row.items() if not (is_blank(c) or (n in self._summed and decimal_marks(c)))]
+        kind, label = label_among(texts) if texts or self._has_text else (Label.OTHER, "")
+        is_top = not self._running.any() and self._top is None
+        stands_alone = all(text == label for text in texts)
+        is_total = figures.any() and self._is_sum(figures, kind)
+        if (
+            not is_total
+            and stands_alone
+            and (kind is Label.SURE or (kind is Label.BARE and (is_top or is_last)))
+        ):
+            is_total = True
+            if not is_top:
+                self._note_mismatch(label, figures)
+        elif not is_total and stands_alone and figures.any() and speaks_of_a_total(label):
+            self.doubts.append(f"The row {label!r} was kept, since it is not the sum of the rows above it.")
+        if is_top and figures.any():
+            self._top = "" if is_total else label, figures
+        if is_total:
+            self.left_out += 1
+            self._starts.append(self._running)
+        else:
+            self._running = self._running + [figures, figures != 0]  # noqa: RUF005 (these are arrays)
+        return not is_total
+
+    def _is_sum(self, figures: Array, kind: Label) -> bool:
+        """Of all the data above, or of that since an earlier total. The weaker the label, the more must fit."""
+        is_named = kind in (Label.SURE, Label.BARE, Label.HINT)
+        fewest = 3 if kind is Label.OTHER else 1 if is_named and self.left_out else 2
+        own = [(i, figure) for i, figure in enumerate(figures.tolist()) if figure]
+        for since in (self._running, *(self._running - start for start in self._starts if start.any())):
+            sums, counts = since.tolist()
+            fitting = [
+                figure
+                for i, figure in own
+                if counts[i] >= fewest and _follows_from(figure, sums[i], counts[i], kind)
+            ]
+            is_most = 2 * len(fitting) >= len(own)
+            if fitting and (is_named or (is_most and (kind is not Label.OTHER or _is_no_accident(fitting)))):
+                return True
+        return False
+
+    def _note_mismatch(self, label: str, figures: Array) -> None:
+        sums, counts = (self._running - self._starts[-1]).tolist()
+        for name, figure, total, count in zip(self._summed, figures.tolist(), sums, counts, strict=True):
+            if figure and count and not math.isclose(figure, total, rel_tol=_ROUNDING):
+                self.column_doubts[name] = (
+                    f"The row {label!r} gives {name} as {figure:.13g}, but the rows above it add up to {total:.13g}."
+                )
+
+    def _check_top_row(self) -> None:
+        if self._top and self._top[0]:
+            label, figures = self._top
+            self._running, self._starts = self._running - [figures, figures != 0], deque()
+            if self._is_sum(figures, Label.HINT if speaks_of_a_total(label) else Label.OTHER):
+                self.doubts.append(
+                    f"The first row, {label!r}, is the sum of the others, and was counted too."
+                )
+
+
+def _follows_from(figure: float, total: float, count: float, kind: Label) -> bool:
+    if kind is Label.MEAN:
+        return math.isclose(figure, total / count, rel_tol=_ROUNDING)
+    if figure == count + 1 and kind not in (Label.SURE, Label.BARE):
+        return False  # in a column that numbers the rows, the third is the sum of those above it
+    return math.isclose(figure, total, rel_tol=1e-12 if kind in (Label.MISSING, Label.OTHER) else _ROUNDING)
+
+
+def _is_no_accident(figures: list[float]) -> bool:
+    return sum(len(re.sub(r"\D", "", f"{n:.12g}").strip("0")) for n in figures) >= _CONVINCING_DIGITS
