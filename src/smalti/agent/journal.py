@@ -9,13 +9,15 @@ import time
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from smalti import settings
+from smalti.agent.earlier_turns import BLOCK, EarlierTurns
 from smalti.errors import SmaltiError, StorageError
-from smalti.events import Stored
+from smalti.events import RunStarted, Stored
 from smalti.messages import ToolMessage, to_json
 from smalti.redaction import redacted, restored
 
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 
 FORMAT = "smalti-journal"
 VERSION = 1
+VERSION_WITH_EARLIER_TURNS = 1.1
+_MESSAGE_FIELDS = {"run_started": "messages", "model_asked": "added"}
 SUB_RUN_MARK = "+"
 """A sub-run's id is its parent's, this mark, and a name."""
 
@@ -53,21 +57,37 @@ class Journal:
         except OSError as error:
             self._lock.release()
             raise StorageError.writing(f"the journal {self.path}", error) from error
-        self._header = "" if whole else to_json({"format": FORMAT, "version": VERSION}) + "\n"
+        self._is_new = not whole
+        self._earlier: EarlierTurns | None = None
 
     def append(self, event: Stored) -> None:
         """Hands the line to the system at once, so it outlives a killed process."""
         if self._failed:
             return  # a line after a torn one would damage the middle of the file
-        line = to_json(redacted(event.model_dump(mode="json"), self.secrets) | {"at": round(time.time(), 3)})
-        unwritten = f"{self._header}{line}\n".encode()
+        header = self._begin(event) if self._is_new else ""
         try:
+            line = to_json(self._fields_of(event) | {"at": round(time.time(), 3)})
+            unwritten = f"{header}{line}\n".encode()
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]
         except OSError as error:
             self._failed = True
             raise StorageError.writing(f"the journal {self.path}", error) from error
-        self._header = ""
+        self._is_new = False
+
+    def _begin(self, first: Stored) -> str:
+        """The header. Only a run deep in a conversation has a journal that needs other files."""
+        if isinstance(first, RunStarted) and len(first.messages) > BLOCK:
+            self._earlier = EarlierTurns(self.path.parent)
+        version = VERSION_WITH_EARLIER_TURNS if self._earlier else VERSION
+        return to_json({"format": FORMAT, "version": version}) + "\n"
+
+    def _fields_of(self, event: Stored) -> dict[str, Any]:
+        reference = {}
+        if self._earlier and (field := _MESSAGE_FIELDS.get(event.type)):
+            reference["earlier"], rest = self._earlier.store(getattr(event, field), self.secrets)
+            event = event.model_copy(update={field: list(rest)})
+        return dict(redacted(event.model_dump(mode="json"), self.secrets), **reference)
 
     def sync(self) -> None:
         """Makes what has been written outlive a power cut too."""
@@ -78,7 +98,7 @@ class Journal:
 
     def close(self) -> None:
         self._file.close()
-        if self._header:  # the run never began
+        if self._is_new:  # the run never began
             self.path.unlink(missing_ok=True)
         self._lock.release()
 
@@ -156,11 +176,13 @@ def read_timed(path: Path, secrets: Collection[str] = ()) -> Iterator[tuple[floa
                 if number == 1:
                     _check_header(json.loads(line), path)
                 else:
-                    event = _event_reader().validate_python(restored(fields := json.loads(line), secrets))
-                    yield fields.get("at"), event
+                    fields = dict(json.loads(line))
+                    if name := fields.get("earlier"):
+                        fields[_MESSAGE_FIELDS[fields["type"]]][:0] = EarlierTurns(path.parent).load(name)
+                    yield fields.get("at"), _event_reader().validate_python(restored(fields, secrets))
     except OSError as error:
         raise StorageError(f"Cannot read the journal {path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise StorageError(f"Line {number} of the journal {path} is damaged.") from error
 
 
@@ -175,7 +197,7 @@ def latest_tool_results(runs: int) -> Iterator[ToolMessage]:
 def _check_header(header: object, path: Path) -> None:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise StorageError(f"{path} is not a journal.")
-    if header.get("version") != VERSION:
+    if header.get("version") not in (VERSION, VERSION_WITH_EARLIER_TURNS):
         raise StorageError(
             f"{path} has format {header.get('version')}, which needs a newer Smalti. Upgrade to read it."
         )

@@ -24,10 +24,10 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_durably(path: Path, data: bytes) -> None:
-    """Once this returns, the data outlives a power cut."""
+def write_durably(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Once this returns, the data outlives a power cut. `mode` is for a new file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else mode
     with replacing(path, mode) as draft, draft.open("wb") as file:
         file.write(data)
         file.flush()

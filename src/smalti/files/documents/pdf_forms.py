@@ -86,7 +86,8 @@ def _box_of(layer: pypdfium2.PdfTextPage, word: re.Match[str]) -> Box:
 
 def _entry(form: Any, widget: Any, box: Box) -> Entry:
     if not form:  # some programs drop the form when they merge files, and keep its fields
-        return Entry(*(_text(raw.FPDFAnnot_GetStringValue, widget, key) for key in (b"T", b"V")), box)  # type: ignore[call-arg]
+        name, value = (_text(raw.FPDFAnnot_GetStringValue, widget, key) for key in (b"T", b"V"))
+        return Entry(name, value, box)
     name = _text(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
     name = name or _text(raw.FPDFAnnot_GetFormFieldName, form, widget)
     if raw.FPDFAnnot_GetFormFieldType(form, widget) in _TICKED:

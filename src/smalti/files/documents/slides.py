@@ -57,7 +57,7 @@ def _spell_out(slide: Element) -> None:
 def _look_of(run: Element) -> Look:
     if run.get("equation"):
         return Look.EQUATION
-    settings = next((found.attrib for found in run.iterchildren("{*}rPr")), {})
+    settings: Any = next((found.attrib for found in run.iterchildren("{*}rPr")), {})
     if settings.get("strike", "noStrike") != "noStrike":
         return Look.STRUCK
     shift = float(settings.get("baseline", "0").rstrip("%"))

@@ -39,7 +39,7 @@ class Figures:
 
     @property
     def totals(self) -> Numbers:
-        return self._wholes + self._millionths / 10**_EXACT_PLACES
+        return np.asarray(self._wholes + self._millionths / 10**_EXACT_PLACES)
 
     def add(self, groups: NDArray[np.intp], amounts: Amounts) -> None:
         """`groups` has the number of each row's group."""

@@ -89,7 +89,7 @@ class Totals:
         return not is_total
 
     def _is_sum(self, figures: Array, kind: Label) -> bool:
-        """Of all the data above, or of that since an earlier total. The weaker the label, the more must fit."""
+        """Of all data above, or of that since an earlier total. The weaker the label, the more must fit."""
         is_named = kind in (Label.SURE, Label.BARE, Label.HINT)
         fewest = 3 if kind is Label.OTHER else 1 if is_named and self.left_out else 2
         own = [(i, figure) for i, figure in enumerate(figures.tolist()) if figure]
@@ -110,7 +110,8 @@ class Totals:
         for name, figure, total, count in zip(self._summed, figures.tolist(), sums, counts, strict=True):
             if figure and count and not math.isclose(figure, total, rel_tol=_ROUNDING):
                 self.column_doubts[name] = (
-                    f"The row {label!r} gives {name} as {figure:.13g}, but the rows above it add up to {total:.13g}."
+                    f"The row {label!r} gives {name} as {figure:.13g}, "
+                    f"but the rows above it add up to {total:.13g}."
                 )
 
     def _check_top_row(self) -> None:

@@ -51,8 +51,9 @@ class Workbook:
         labels: dict[int, tuple[str, int]] = {}
         marks = self._marks(sheet_name)
         marked_row, marked = next(marks, (-1, {}))
-        for number, values in enumerate(chain(own_rows, repeat([""] * sheet.width, more_rows))):
-            row: list[Any] = [""] * (own_left - left) + values if own_left > left else values
+        rows: Iterator[list[Any]] = chain(own_rows, repeat([""] * sheet.width, more_rows))
+        for number, values in enumerate(rows):
+            row = [""] * (own_left - left) + values if own_left > left else values
             texts = [cell if isinstance(cell, str) else as_text(cell) for cell in row]
             if number == marked_row:
                 for column, mark in marked.items():

@@ -17,7 +17,8 @@ def ods_marks(path: Path, sheet: str) -> Marks:
         for row in streamed(part, "table-row"):
             if attributes_of(next(row.iterancestors("{*}table"))).get("name") != sheet:
                 continue
-            marks, column = {}, 0
+            marks: dict[int, Mark] = {}
+            column = 0
             for cell in row.iterchildren("{*}table-cell", "{*}covered-table-cell"):
                 given = attributes_of(cell)
                 after = column + int(given.get("number-columns-repeated", 1))
