@@ -8,7 +8,7 @@ from smalti.agent.context.tokens import tokens_in
 from smalti.agent.saving import save_run
 from smalti.memory import Memory, scope_of
 from smalti.models import ScriptedModel
-from smalti.skills import read_file, task
+from smalti.skills import read_file, task, toolset
 from support.steps import call, in_turn, views
 
 
@@ -36,11 +36,22 @@ def test_a_fact_told_in_one_run_comes_just_before_a_later_request_of_that_worksp
     assert "Biscuit" not in str(elsewhere.messages)
 
 
-def test_a_correction_replaces_the_old_fact_and_says_so(run):
+@pytest.mark.parametrize(("both_hold", "kept"), [("no", ["球球"]), ("yes", ["球球", "豆豆"])])
+def test_the_model_judges_whether_a_fact_replaces_another(memory, workspace, both_hold, kept):
+    memory.remember("我的猫叫豆豆。", scope_of(workspace))
+    model = ScriptedModel(['Tool: remember(fact="我的猫叫球球")', both_hold])
+    model.live = True
+    result = Agent(model, workspace=workspace, memory=memory, calling="guided").run("说错了，我的猫叫球球")
+    notes = "".join(note.text for note in memory.notes())
+    assert [name for name in ("球球", "豆豆") if name in notes] == kept and "豆豆" in result.answer
+    assert model.requests[1].grammar and len(memory.proposals()) == len(kept) - 1
+
+
+def test_with_no_model_to_judge_both_facts_stay_and_the_run_says_so(run):
     run("我的猫叫豆豆。", call("remember", fact="我的猫叫豆豆。"))
     assert "豆豆" in views(run("说错了，我的猫叫球球", call("remember", fact="我的猫叫球球")).messages)[0]
     recalled = run("我的猫叫什么？").messages[1].content
-    assert "球球" in recalled and "豆豆" not in recalled
+    assert "球球" in recalled and "豆豆" in recalled
 
 
 def test_passages_keep_to_the_budget_and_cannot_close_their_block(run, memory):
@@ -139,13 +150,19 @@ def test_a_memory_that_cannot_be_used_does_not_stop_the_run(run, memory, caplog)
     assert run("Hello").status == "success" and "goes on without it" in caplog.text
 
 
-def test_guided_reminds_the_model_once_and_answers_with_the_tools_report(memory, workspace):
-    model = ScriptedModel(["Tool: none\nAnswer: I see.", 'Tool: remember(fact="I live in York.")'])
-    result = Agent(model, workspace=workspace, memory=memory, calling="guided").run("I live in York.")
-    assert (
-        result.answer == "Remembered: I live in York."
-        and "call remember" in model.requests[1].messages[-1].content
-    )
+def test_what_the_model_takes_for_a_fact_is_kept_and_answered_with_the_tools_report(memory, workspace):
+    model = ScriptedModel(["note", 'Tool: remember(fact="I live in York.")'])
+    model.live = True
+    agent = Agent(model, toolset(), workspace=workspace, memory=memory, calling="guided")
+    assert agent.run("I live in York.").answer == "Remembered: I live in York."
+    assert "Answer" not in model.requests[1].grammar and "write_file" not in model.requests[1].grammar
+
+
+@pytest.mark.parametrize("asked", ["Write a thank-you note to Sam", "I need a toast.", "我想要一首小诗。"])
+def test_no_wording_makes_a_request_a_fact_to_keep(memory, workspace, asked):
+    model = ScriptedModel(["Tool: none\nAnswer: Thank you, Sam."])
+    result = Agent(model, workspace=workspace, memory=memory, calling="guided").run(asked)
+    assert (result.answer, len(model.requests)) == ("Thank you, Sam.", 1)
 
 
 def test_guided_goes_on_where_more_is_asked(memory, workspace):

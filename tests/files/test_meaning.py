@@ -131,7 +131,9 @@ def test_an_email_is_read_and_searched_with_its_attachments(read, workspace):
         documents.docx("Rope costs 43."), "application", "octet-stream", filename="报价.docx"
     )
     message.add_attachment(letter("转发的内容"))
-    message.add_attachment(b"\0\1" * 50, "application", "octet-stream", filename="logo.bin")
+    message.add_attachment(
+        b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "application", "octet-stream", filename="logo.bin"
+    )
     text = read("a.eml", bytes(message))
     assert all(
         part in text

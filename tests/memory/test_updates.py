@@ -16,7 +16,9 @@ def test_a_fact_is_added_merged_known_or_replaces_and_each_can_be_rolled_back(me
         "my sister is a nurse",
         "My sister moved to Oslo.",
     ]
-    updates = [memory.remember(fact) for fact in facts]
+    updates = [memory.remember(fact) for fact in facts[:3]]
+    assert sorted(memory.rivals(facts[3])) == facts[:2]
+    updates.append(memory.remember(facts[3], judged={facts[0]: 0, facts[1]: 1}))
     assert [update.action for update in updates] == ["added", "merged", "known", "replaced"]
     assert updates[-1].replaced == "My sister lives in Bergen."
     assert texts(memory) == ["My sister is a nurse.\nMy sister moved to Oslo.\n"]
@@ -82,8 +84,10 @@ def test_the_api_key_is_not_remembered(memory, monkeypatch):
 
 @pytest.mark.parametrize("colour", ["red", "blue"])
 def test_a_conflict_can_be_settled_in_words(memory, colour):
-    for fact in ("My car is red.", "My car is blue.", f"Actually, my car is {colour}."):
+    for fact in ("My car is red.", "My car is blue."):
         memory.remember(fact)
+    fact = f"Actually, my car is {colour}."
+    memory.remember(fact, judged=dict.fromkeys(memory.rivals(fact), 1))
     assert texts(memory) == [f"My car is {colour}.\n"] and memory.proposals() == []
 
 
@@ -96,9 +100,9 @@ def test_a_conflict_lapses_when_the_new_fact_is_forgotten(memory):
 def test_a_sentence_added_by_hand_is_corrected_and_dates_its_note(memory, folder):
     memory.add("The hob is gas.\n", "kitchen", date=datetime(2020, 1, 1))
     with (folder / "global/kitchen.md").open("a") as file:
-        file.write("The oven is serviced in March.\n")
+        file.write("The oven is 60 cm wide.\n")
     assert memory.reindex() == 1 and memory.get("kitchen").updated.year > 2020
-    assert memory.remember("Actually, the oven is serviced in May.").action == "replaced"
+    assert memory.remember("Actually, the oven is 55 cm wide.").action == "replaced"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +114,7 @@ def test_a_sentence_added_by_hand_is_corrected_and_dates_its_note(memory, folder
 )
 def test_a_move_is_found_by_asking_where_one_lives(memory, old, new, asked):
     memory.remember(old)
-    memory.remember(new)
+    memory.remember(new, judged=dict.fromkeys(memory.rivals(new), 1))
     assert [hit.passage for hit in memory.search(asked)] == [new]
 
 

@@ -21,7 +21,7 @@ from smalti.messages import (
     is_request,
 )
 from smalti.specialists.intent import way_for
-from smalti.tools import Facts
+from smalti.tools import Facts, Tool
 
 _SPECIALISTS = {"files": "ask_files", "summary": "summarise"}
 _COVERED = {
@@ -53,6 +53,8 @@ class Choosing(Extension):
             return Reply(AssistantMessage(tool_calls=[ToolCall(name=name)]))
         if self._way == "talk":
             return await proceed(replace(facts, tools={}, messages=self._without_tools(facts)))
+        if self._way == "note" and (keeping := _tools_that_keep(facts)):
+            return await proceed(replace(facts, tools=keeping, must_call=True))
         return await proceed(facts)
 
     def _applies(self, facts: Facts) -> bool:
@@ -72,3 +74,9 @@ class Choosing(Extension):
             elif isinstance(message, AssistantMessage) and not message.tool_calls:
                 turns.append(message)
         return turns
+
+
+def _tools_that_keep(facts: Facts) -> dict[str, Tool]:
+    """Told a fact, a small model mostly says "I see", and keeps nothing."""
+    tools = [facts.tools[name] for name in ("remember", "forget") if name in facts.tools]
+    return {tool.name: tool for tool in tools if all(kind.fits(facts) for kind in tool.groundings.values())}

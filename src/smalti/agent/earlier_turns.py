@@ -32,7 +32,9 @@ class EarlierTurns:
         """The name of the last block, if any, and the messages that are too few to fill another."""
         digests, names = list(map(_digest_of, messages)), [""]
         for end in range(BLOCK, len(messages) + 1, BLOCK):
-            names.append(hashlib.sha256(names[-1].encode() + b"".join(digests[end - BLOCK : end])).hexdigest())
+            names.append(
+                hashlib.sha256(names[-1].encode() + b"".join(digests[end - BLOCK : end])).hexdigest()
+            )
         stored = next((n for n in reversed(range(1, len(names))) if self._file(names[n]).exists()), 0)
         for number in range(stored, len(names) - 1):
             own = [message.model_dump(mode="json") for message in messages[number * BLOCK :][:BLOCK]]

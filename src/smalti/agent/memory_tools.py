@@ -1,16 +1,21 @@
 """`remember`, `recall` and `forget`. Only what the user said is remembered unasked: a file may lie."""
 
+import math
+from functools import partial
 from typing import Annotated, Any
 
+from smalti.agent.loop import current_call
 from smalti.agent.remembering import Remembering, block_of, recalled_lines
-from smalti.errors import InvalidArgument
+from smalti.concurrency import off_loop
+from smalti.errors import InvalidArgument, ModelError
 from smalti.language import language_of
-from smalti.memory import SHARED, Hit, cues
+from smalti.memory import SHARED, Hit, Memory, cues
 from smalti.memory.relevance import bears_on
 from smalti.memory.statements import substance_of
 from smalti.memory.updates import statements_in
 from smalti.messages import request_index
 from smalti.search.words import content_words, weight_of
+from smalti.specialists.corrections import chance_outdated
 from smalti.tools import Doubt, Example, ExampleCall, Facts, Grounding, Tool, tool
 from smalti.tools.grounding.base import Arguments
 
@@ -19,14 +24,12 @@ _MOST_WORDS_LEFT = 2
 """Of a request, once its fact is taken out. More may be a second task."""
 _WORDING = {
     "en": {
-        "reminder": "(If that tells you a fact, keep it: call remember.)",
         "kept": "Remembered: {}",
         "replaced": 'It replaces the old note "{}".',
         "conflict": 'An older note may conflict with it: "{}"',
         "proposed": "It will be remembered once it is accepted, with `smalti memory review`.",
     },
     "zh": {
-        "reminder": "（如果这句话告诉了你一个事实，就调用 remember 记下来。）",
         "kept": "已记住：{}",
         "replaced": "它取代了旧笔记“{}”。",
         "conflict": "它可能与一条旧笔记冲突：“{}”",
@@ -50,12 +53,14 @@ def memory_tools(remembering: Remembering, *, trusting: bool = False) -> list[To
     """`trusting` is for a caller that answers for its facts itself, where the user's words are not known."""
     memory, scope = remembering.memory, remembering.scope or SHARED
 
-    @tool(resumable=True, examples=[_REMEMBERING, _RECALLING], view=_view_update)
-    def remember(fact: Annotated[str, _Told()], facts: Facts) -> dict[str, Any]:
+    @tool(resumable=True, timeout=math.inf, examples=[_REMEMBERING, _RECALLING], view=_view_update)
+    async def remember(fact: Annotated[str, _Told()], facts: Facts) -> dict[str, Any]:
         """Keep a fact that the user tells or corrects."""
         if remembering.review or not (trusting or _is_the_users(fact, facts)):
-            return {"action": "proposed", "proposal": memory.propose(fact, scope).id}
-        update = memory.remember(fact, scope, said=facts.request)
+            proposal = await off_loop(partial(memory.propose, fact, scope))
+            return {"action": "proposed", "proposal": proposal.id}
+        judged = await _judged(memory, fact, scope)
+        update = await off_loop(partial(memory.remember, fact, scope, said=facts.request, judged=judged))
         conflicts = [conflict.outdated for conflict in update.conflicts]
         return {
             "action": update.action,
@@ -86,6 +91,18 @@ def memory_tools(remembering: Remembering, *, trusting: bool = False) -> list[To
     return [Tool(remember), Tool(recall), Tool(forget)]
 
 
+async def _judged(memory: Memory, fact: str, scope: str) -> dict[str, float]:
+    """With no model to ask, the fact is still kept, and what it may outdate is shown as a conflict."""
+    run, _ = current_call.get(None) or (None, None)
+    if not (run and run.model.live and run.takes_grammars):
+        return {}
+    rivals = await off_loop(partial(memory.rivals, fact, scope))
+    try:
+        return {old: await chance_outdated(run.consult, old, fact) for old in rivals}
+    except ModelError:
+        return {}
+
+
 class _Told(Grounding):
     def fits(self, facts: Facts) -> bool:
         is_a_job = facts.named_files and not cues.KEEP.search(facts.request)
@@ -96,11 +113,6 @@ class _Told(Grounding):
         left = {*substance_of(facts.request)} - {*substance_of(kept)}
         did_only_that = {call.name for call in facts.calls} == {"remember"}
         return did_only_that and weight_of(left) <= _MOST_WORDS_LEFT and _only_tells(facts)
-
-    def reminder(self, facts: Facts) -> str | None:
-        is_telling = any(cues.KEEP.search(s) or cues.OF_ONESELF.match(s) for s in _told_in(facts.request))
-        is_due = is_telling and _only_tells(facts) and not facts.calls
-        return _WORDING[language_of(facts.request)]["reminder"] if is_due else None
 
     def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
         if _is_the_users(value or "", facts):

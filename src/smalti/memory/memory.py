@@ -118,14 +118,22 @@ class Memory:
         words = "" if meaning and mode == "vector" else query
         return self._store.use(lambda store: search(store, _shelves(store, scope, kind), words, k, meaning))
 
-    def remember(self, fact: str, scope: str = SHARED, *, said: str = "") -> updates.Update:
+    def remember(
+        self, fact: str, scope: str = SHARED, *, said: str = "", judged: Mapping[str, float] | None = None
+    ) -> updates.Update:
         """Adds the fact, merges it with a related note, or lets it replace the one that it corrects.
 
-        `said` is the user's own wording, which may show that it is a correction.
+        `said` is the user's own wording, which may show a conflict. `judged` gives, for any of its `rivals`,
+        the chance that the fact outdates it.
         """
         check_names(scope=scope)
         fact = as_fact(fact)
-        return self._store.use(lambda store: updates.remember(store, fact, scope, said), writing=True)
+        return self._store.use(lambda store: updates.remember(store, fact, scope, said, judged), writing=True)
+
+    def rivals(self, fact: str, scope: str = SHARED) -> list[str]:
+        """The few kept sentences that the fact may outdate, for a model to judge."""
+        check_names(scope=scope)
+        return self._store.use(lambda store: updates.rivals(store, as_fact(fact), scope))
 
     def save_conversation(
         self,
@@ -226,7 +234,7 @@ class Memory:
             ):
                 raise NoteError(f"There is no proposal {proposal_id!r}.")
             if accept and not proposal.note_id:
-                update = updates.remember(store, proposal.fact, proposal.scope, "")
+                update = updates.remember(store, proposal.fact, proposal.scope)
             elif accept and proposal.outdated and (note := store.find(proposal.note_id or "")):
                 updates.strike(store, note, proposal.outdated)
             proposals.remove(proposal)

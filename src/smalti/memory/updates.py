@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -10,8 +11,9 @@ from smalti.memory.note import SHARED, Note, now
 from smalti.memory.open_store import OpenStore
 from smalti.memory.proposals import Proposal, Proposals
 from smalti.memory.search import search
-from smalti.memory.statements import Relation, query_for, relation
+from smalti.memory.statements import Relation, relation, substance_of
 from smalti.search.passages import sentences_of
+from smalti.search.words import weight_of
 
 _NOTES_COMPARED = 10
 _MOST_CONFLICTS = 3
@@ -33,8 +35,14 @@ class _Related(NamedTuple):
     relation: Relation
 
 
-def remember(store: OpenStore, fact: str, scope: str, said: str) -> Update:
-    related = _related(store, fact, scope, said)
+def remember(
+    store: OpenStore, fact: str, scope: str, said: str = "", judged: Mapping[str, float] | None = None
+) -> Update:
+    related = [
+        _Related(note, sentence, found)
+        for note, sentence in _near(store, fact, scope)
+        if (found := relation(sentence, fact, said, (judged or {}).get(sentence))) != "unrelated"
+    ]
     # A shared note is changed from no workspace, and a document's sentence may depend on its heading.
     own = [found for found in related if found.note.scope == scope and not found.note.is_document]
     outdated = [found for found in own if found.relation == "replaces"]
@@ -92,13 +100,25 @@ def new_id() -> str:
     return f"{now():%Y%m%d}-{secrets.token_hex(4)}"
 
 
-def _related(store: OpenStore, fact: str, scope: str, said: str) -> list[_Related]:
-    hits = search(store, store.index.shelves({scope, SHARED}, "global"), query_for(fact), _NOTES_COMPARED)
+def rivals(store: OpenStore, fact: str, scope: str) -> list[str]:
+    """The sentences most like the fact, but for those whose shape already tells how they stand to it."""
+    words = {*substance_of(fact)}
+
+    def likeness(sentence: str) -> float:
+        own = {*substance_of(sentence)}
+        return weight_of(own & words) / (weight_of(own | words) or 1)
+
+    near = dict.fromkeys(sentence for _, sentence in _near(store, fact, scope))
+    undecided = [old for old in near if likeness(old) and relation(old, fact) not in ("same", "replaces")]
+    return sorted(undecided, key=likeness, reverse=True)[:_MOST_CONFLICTS]
+
+
+def _near(store: OpenStore, fact: str, scope: str) -> list[tuple[Note, str]]:
+    hits = search(store, store.index.shelves({scope, SHARED}, "global"), fact, _NOTES_COMPARED)
     return [
-        _Related(hit.note, sentence, found)
+        (hit.note, sentence)
         for hit in hits
         for sentence in statements_in(hit.passage if hit.note.is_document else hit.text)
-        if (found := relation(sentence, fact, said)) != "unrelated"
     ]
 
 

@@ -24,7 +24,7 @@ from smalti.specialists.intent_prompts import (
 from smalti.specialists.prompt import Consult
 from smalti.tools import Facts
 
-Way = Literal["files", "summary", "talk", "tools"]
+Way = Literal["files", "summary", "talk", "note", "tools"]
 
 _WAYS: dict[str, Way] = {
     "lookup": "files",
@@ -58,7 +58,9 @@ async def way_for(consult: Consult, facts: Facts, embedder: Embedder | None = No
     ):
         way = "files"
     named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
-    if (way == "talk" and named) or any(is_media(Path(path)) for path in named):
+    if chances["note"] >= _SURE:
+        way = "note"
+    if (way in ("talk", "note") and named) or any(is_media(Path(path)) for path in named):
         return "tools"
     return "talk" if way == "files" and not named and await _was_already_said(consult, facts) else way
 
