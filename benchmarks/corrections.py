@@ -23,9 +23,9 @@ async def chances_by(model: Model, old: list[str], new: str) -> dict[str, float]
         }
 
 
-async def main(file: Path, model: Model | None) -> None:
+async def main(lines: list[bytes], model: Model | None) -> None:
     counts: Counter[tuple[str, str]] = Counter()
-    for pair in map(json.loads, file.read_bytes().splitlines()):
+    for pair in map(json.loads, lines):
         with tempfile.TemporaryDirectory() as folder:
             memory = Memory(folder)
             memory.remember(pair["old"])
@@ -39,4 +39,5 @@ async def main(file: Path, model: Model | None) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]), choose_model(sys.argv[2]) if sys.argv[2:] else None))
+    lines = Path(sys.argv[1]).read_bytes().splitlines()
+    asyncio.run(main(lines, choose_model(sys.argv[2]) if sys.argv[2:] else None))

@@ -62,6 +62,12 @@ def test_a_run_that_waited_goes_on(write, workspace):
     assert RunResult.from_events(read_journal(journal)).status == "success"
 
 
+def test_a_turn_deep_in_a_conversation_has_all_the_earlier_ones():
+    (path,) = Path(__file__).with_name("format-1.1").glob("runs/*.jsonl")
+    said = [message.content for message in RunResult.from_events(read_journal(path)).messages[1:]]
+    assert said == [text for day in range(20) for text in (f"Day {day}?", "Calm.")]
+
+
 def test_notes_keep_their_history_and_proposals():
     memory = Memory()
     assert {note.id for note in memory.notes()} == {"oven", "butter"}

@@ -1,8 +1,8 @@
 """How a new fact stands to an old one, as far as their shape shows. What they mean is for a model to say."""
 
-import os
 import re
 import unicodedata
+from itertools import takewhile
 from typing import Literal
 
 from smalti.memory import cues
@@ -29,7 +29,8 @@ def relation(old: str, new: str, said: str = "", chance_outdated: float | None =
         return "replaces"
     olds, news = {*substance_of(old)}, {*substance_of(new)}
     shared = weight_of(olds & news)
-    opening = os.path.commonprefix([_tokens_of(old), _tokens_of(new)])
+    pairs = zip(_tokens_of(old), _tokens_of(new), strict=False)
+    opening = [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
     shares_subject = bool(content_words(" ".join(opening)))  # both languages put it first
     shares_verb = shares_subject and not content_words(opening[-1])
     is_marked = any(cue.search(f"{said} {new}") for cue in (cues.CORRECTS, cues.CHANGES))
