@@ -24,7 +24,8 @@ def converse(turns: int, window: int | None) -> str:
             history = agent.run(f"What happened on day {turn}?", history=history).context
         seconds = time.process_time() - started
         size = sum(file.stat().st_size for file in Path(home).rglob("*.json*"))
-    return f"{turns} turns, window {window}: {size / turns / 1000:.1f} kB and {seconds / turns * 1000:.1f} ms a turn"
+    costs = f"{size / turns / 1000:.1f} kB and {seconds / turns * 1000:.1f} ms"
+    return f"{turns} turns, window {window}: {costs} a turn"
 
 
 if __name__ == "__main__":
