@@ -10,9 +10,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from smalti.agent.corrections import chance_outdated
 from smalti.memory import Memory
 from smalti.models import Model, choose_model
-from smalti.specialists.corrections import chance_outdated
 
 
 async def chances_by(model: Model, old: list[str], new: str) -> dict[str, float]:

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from typing import Annotated, Any
 
+from smalti.agent.corrections import chance_outdated
 from smalti.agent.loop import current_call
 from smalti.agent.remembering import Remembering, block_of, recalled_lines
 from smalti.concurrency import off_loop
@@ -15,7 +16,6 @@ from smalti.memory.statements import substance_of
 from smalti.memory.updates import statements_in
 from smalti.messages import request_index
 from smalti.search.words import content_words, weight_of
-from smalti.specialists.corrections import chance_outdated
 from smalti.tools import Doubt, Example, ExampleCall, Facts, Grounding, Tool, tool
 from smalti.tools.grounding.base import Arguments
 
