@@ -100,9 +100,9 @@ def test_a_conflict_lapses_when_the_new_fact_is_forgotten(memory):
 def test_a_sentence_added_by_hand_is_corrected_and_dates_its_note(memory, folder):
     memory.add("The hob is gas.\n", "kitchen", date=datetime(2020, 1, 1))
     with (folder / "global/kitchen.md").open("a") as file:
-        file.write("The oven is 60 cm wide.\n")
+        file.write("The oven is serviced in March.\n")
     assert memory.reindex() == 1 and memory.get("kitchen").updated.year > 2020
-    assert memory.remember("Actually, the oven is 55 cm wide.").action == "replaced"
+    assert memory.remember("Actually, the oven is serviced in May.").action == "replaced"
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,14 @@ from smalti.checks.effects import changes_were_made
 from smalti.checks.figures import figures_have_evidence
 from smalti.checks.missing import files_were_found
 from smalti.checks.names import names_have_evidence
+from smalti.checks.restating import figures_keep_their_meaning
 
 __all__ = ["CHECKS", "Check", "Draft", "Objection"]
 
-CHECKS: tuple[Check, ...] = (changes_were_made, files_were_found, figures_have_evidence, names_have_evidence)
+CHECKS: tuple[Check, ...] = (
+    changes_were_made,
+    files_were_found,
+    figures_have_evidence,
+    figures_keep_their_meaning,
+    names_have_evidence,
+)

@@ -9,6 +9,7 @@ from smalti.messages import ToolMessage, to_json
 from smalti.search.files import USUAL_SUFFIXES
 from smalti.tools import Facts
 
+_LONGEST_REPORT = 400
 _NOT_MADE = {"en": "Not done: {} was not made.", "zh": "未完成：没有生成 {}。"}
 _NOT_CHANGED = {"en": "Not done: {} was not changed.", "zh": "未完成：{} 没有改动。"}
 
@@ -45,6 +46,7 @@ def _what_failed(attempt: ToolMessage, facts: Facts) -> str:
 
 
 def _is_claimed(path: str, draft: Draft) -> bool:
-    """For where the model cannot be asked: the answer names a file that it never looked for."""
+    """Where the model cannot be asked: a short reply to an order names a file that it never looked for."""
     is_a_file = path.lower().endswith(USUAL_SUFFIXES) and not draft.facts.was_passed(path)
-    return is_a_file and PurePosixPath(path).name in draft.answer
+    may_explain = draft.facts.request.rstrip().endswith(("?", "？")) or len(draft.answer) > _LONGEST_REPORT
+    return is_a_file and not may_explain and PurePosixPath(path).name in draft.answer

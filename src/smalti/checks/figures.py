@@ -8,7 +8,7 @@ async def figures_have_evidence(draft: Draft) -> Objection | None:
     facts = draft.facts
     if not draft.grounds or not (loose := [figure for figure, ground in draft.support.figures if not ground]):
         return None
-    seen = numbers_known_from(facts.results_text) if facts.groundings_used else None
+    seen = numbers_known_from(f"{facts.results_text} {facts.user_text}") if facts.groundings_used else None
     invented = [f for f in loose if seen is not None and not f.is_small and not f.is_among(seen)]
     if invented:
         return Objection(

@@ -9,10 +9,13 @@ from smalti.files.tables.dates import month_number
 from smalti.language import fold
 
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8}
+_SCALES |= {"k": 3, "bn": 9}
 _FIGURE = re.compile(
     r"(?P<digits>\d{1,3}(?:,\d{3}){1,9}(?!\d)(?:\.\d{1,30})?|\d{1,60}(?:\.\d{1,30})?)"
-    rf" ?(?:(?P<percent>%|per ?cent)|(?P<scale>{'|'.join(sorted(_SCALES, key=len, reverse=True))}))?"
+    rf" ?(?:(?P<percent>%|per ?cent)|(?P<scale>{'|'.join(sorted(_SCALES, key=len, reverse=True))})"
+    r"(?![a-rt-z]))?"
 )
+_WITH_A_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?:\d{1,3}(?:\.\d{3}){1,9}|\d{1,15}),\d\d?(?![\d,])")
 _LIST_NUMBER = re.compile(r"^\s*\d\d?[.)、]\s", re.MULTILINE)
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -23,6 +26,11 @@ _WORDS = {
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
     "dozen": 12,
 }
+_ANY_WORD = "|".join(_WORDS)
+_ENGLISH_NUMBER = re.compile(
+    rf"\b(?:{_ANY_WORD})\b"
+    rf"(?:(?:[- ]|(?:(?<=hundred)|(?<=thousand)) and )(?:{_ANY_WORD}|thousand|million|billion)\b){{0,12}}"
+)
 _CHINESE_DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七八九")}, "两": 2}
 _CHINESE_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _CHINESE_NUMBER = re.compile(f"[{''.join([*_CHINESE_DIGITS, *_CHINESE_UNITS])}]{{1,30}}")
@@ -68,6 +76,8 @@ def figures_in(text: str) -> list[Figure]:
 def numbers_known_from(text: str) -> set[Decimal]:
     """Every number that the text can be said to give."""
     figures = [*figures_in(text), *figures_in(text.replace(",", " "))]  # 5,100 may be two cells of a row
+    for found in _WITH_A_DECIMAL_COMMA.findall(text):
+        figures += figures_in(found.replace(".", "").replace(",", "."))
     scaled = (figure.value.scaleb(shift) for figure in figures for shift in (0, figure.exponent))
     hours = (int(hour) - 12 for hour in _CLOCK.findall(text))
     months = filter(None, map(month_number, re.findall(r"\b[A-Z][a-z]{2,8}\b", text)))
@@ -78,7 +88,25 @@ def numbers_in_words(text: str) -> Iterator[int]:
     for first, second in re.findall(r"([a-z]+)(?:-([a-z]+))?", fold(text)):
         if first in _WORDS:
             yield _WORDS[first] + _WORDS.get(second, 0)
+    yield from whole_numbers_in_words(text)
     yield from map(_chinese_value, _CHINESE_NUMBER.findall(text))
+
+
+def whole_numbers_in_words(text: str) -> Iterator[int]:
+    """Each as one number, without its parts. 百 and 万 alone are as often parts of other words."""
+    for found in _ENGLISH_NUMBER.finditer(fold(text)):
+        total = section = 0
+        for word in re.findall("[a-z]+", found[0]):
+            if word in _SCALES:
+                total, section = total + (section or 1) * 10 ** _SCALES[word], 0
+            else:
+                section = (section or 1) * 100 if word == "hundred" else section + _WORDS.get(word, 0)
+        yield total + section
+    for numeral in _CHINESE_NUMBER.findall(text):
+        if numeral[0] not in "百千万亿":
+            value, unit = _chinese_value(numeral), _CHINESE_UNITS.get(numeral[-2:-1], 0)
+            last = _CHINESE_DIGITS.get(numeral[-1], 0) if unit > 10 else 0  # 一万五 is 15,000
+            yield value - last + last * unit // 10
 
 
 def unknown_operands(expression: str, known: set[Decimal]) -> list[Figure]:

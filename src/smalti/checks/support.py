@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import cached_property
 
 from smalti.checks.grounds import Ground
@@ -22,9 +23,9 @@ class Support:
 
     @cached_property
     def figures(self) -> list[tuple[Figure, Ground | None]]:
-        """Each that the request does not give, with what supports it."""
+        """Each with what supports it. One of the request needs nothing, unless a file says otherwise."""
         given = numbers_known_from(self._request)
-        new = (figure for figure in figures_in(self._answer) if figure.value not in given)
+        new = (f for f in figures_in(self._answer) if f.value not in given or self._is_gainsaid(f, given))
         return [(figure, self._on_its_subject(figure.written, self._holding(figure))) for figure in new]
 
     @cached_property
@@ -51,13 +52,36 @@ class Support:
     def _holding(self, figure: Figure) -> list[Ground]:
         return [ground for ground in self._grounds if figure.is_among(self._numbers[id(ground)])]
 
+    def _is_gainsaid(self, figure: Figure, given: set[Decimal]) -> bool:
+        """Its clause rests on it alone, and the sentence on that subject has other figures."""
+        clauses = [c for c in self._clauses_with(figure.written) if given >= {f.value for f in figures_in(c)}]
+        nearest = (ground for clause in clauses for ground in self._nearest(clause, figure.written))
+        return not self._holding(figure) and any(figures_in(ground.text) for ground in nearest)
+
     def _on_its_subject(self, value: str, holding: list[Ground]) -> Ground | None:
-        """The latest. A file's sentence counts only if no other is nearer the answer's subject."""
-        clause = next((part for part in _CLAUSE.split(self._answer) if value in part), self._answer)
+        """The latest. A file's sentence counts only if no other is nearer the subject, in each clause."""
+        found = []
+        for clause in self._clauses_with(value):
+            nearest = {*map(id, self._nearest(clause, value))}
+            found.append(next((g for g in reversed(holding) if not g.is_prose or id(g) in nearest), None))
+        return found[0] if all(found) else None
+
+    def _clauses_with(self, value: str) -> list[str]:
+        whole = re.compile(
+            rf"(?<![\d.,]){re.escape(value)}(?![.,]?\d)" if value[0].isdigit() else re.escape(value)
+        )
+        clauses = [part for part in clauses_of(self._answer) if whole.search(part)] or [self._answer]
+        return clauses if value[0].isdigit() else clauses[:1]  # a name may well be the subject of the next
+
+    def _nearest(self, clause: str, value: str) -> list[Ground]:
         subject = {*_without_figures(clause.replace(value, " "))} or {*_without_figures(self._request)}
         shared = {place: len(subject & words) for place, words in self._words.items()}
-        nearest = max(shared.values(), default=0)
-        return next((g for g in reversed(holding) if not g.is_prose or 0 < nearest == shared[id(g)]), None)
+        most = max(shared.values(), default=0)
+        return [ground for ground in self._grounds if most and shared.get(id(ground)) == most]
+
+
+def clauses_of(text: str) -> list[str]:
+    return _CLAUSE.split(text)
 
 
 def names_not_in(known: str, text: str) -> list[str]:

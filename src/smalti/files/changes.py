@@ -16,6 +16,7 @@ from typing import BinaryIO, Literal
 
 from smalti import settings
 from smalti.errors import InvalidArgument, StorageError
+from smalti.files.editing import MAX_EDITED_BYTES
 from smalti.files.limits import MIB
 from smalti.files.locks import locked
 from smalti.files.replacing import replacing
@@ -78,9 +79,20 @@ def changes_folder() -> Path:
 
 
 class Changes:
-    def __init__(self, root: Path, run_id: str) -> None:
+    def __init__(self, root: Path, run_id: str, *, is_one_run: bool = False) -> None:
         self._root = root
         self._folder = changes_folder() / run_id
+        self._is_one_run = is_one_run
+        self._read: dict[Path, Entry] = {}
+
+    def note_read(self, path: Path) -> None:
+        if self._is_one_run and path.stat().st_size <= MAX_EDITED_BYTES:
+            self._read[path] = Entry.at(path)
+
+    def check_as_read(self, path: Path) -> None:
+        """New text for a whole file that was read is made from that reading, and would drop later changes."""
+        if path in self._read and path.exists():
+            _check_unchanged(path, self._read[path])
 
     def write(self, path: Path, data: bytes, was: Entry | None = None) -> None:
         """`was` is what the data was made from. The user's editor takes no lock, so that is checked last."""
@@ -92,6 +104,8 @@ class Changes:
             with replacing(path, change.mode) as draft:
                 draft.write_bytes(data)
                 _check_unchanged(path, change.before if was is None else was)
+            if self._read.get(path) == change.before:
+                self._read[path] = change.after
 
     def delete(self, path: Path) -> None:
         for doomed in reversed(contents_of(path)):
@@ -150,7 +164,7 @@ def keep_copy(path: Path, folder: Path) -> Entry:
 
 def _check_unchanged(path: Path, was: Entry) -> None:
     if Entry.at(path) != was:
-        raise InvalidArgument(f"Another program has just changed {path.name}, so it was left. Read it again.")
+        raise InvalidArgument(f"Another program has changed {path.name}, so it was left. Read it again.")
 
 
 def _drop_torn_line(log: BinaryIO) -> None:

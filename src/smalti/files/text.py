@@ -19,7 +19,11 @@ def open_as_shown(path: Path) -> TextIO:
     if not _examined(path)[1]:
         return open_text(path)
     with open_text(path) as text:
-        return io.TextIOWrapper(io.BytesIO(re.sub(TERMINAL_CODES, "", text.read()).encode()), "utf-8")
+        # A move of the cursor parts what stands around it.
+        shown = re.sub(
+            TERMINAL_CODES, lambda code: " " * (code[0][-1] in "CGH" and code[0][1] == "["), text.read()
+        )
+    return io.TextIOWrapper(io.BytesIO(shown.encode()), "utf-8")
 
 
 @kept_while_unchanged

@@ -102,7 +102,7 @@ class Workspace:
     def for_run(self, run_id: str) -> "Workspace":
         """The same folder, with its changes recorded under this id."""
         own = copy.copy(self)
-        own.changes = Changes(self.root, run_id)
+        own.changes = Changes(self.root, run_id, is_one_run=True)
         return own
 
     def walk(self, folder: Path | None = None) -> Iterator[str]:

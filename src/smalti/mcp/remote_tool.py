@@ -88,4 +88,4 @@ def _values_in(data: Any) -> Iterator[Any]:
 
 def _is_in(value: Any, text: str) -> bool:
     spellings = (str(value), to_json(value).strip('"'), json.dumps(value).strip('"'))
-    return any(spelling in text for spelling in spellings)
+    return any(re.search(rf"(?<![\d.]){re.escape(spelling)}(?!\.?\d)", text) for spelling in spellings)

@@ -1,4 +1,4 @@
-"""Words that say how a sentence is meant. They steer what is offered or shown, and never drop a fact."""
+"""Words that say how a sentence is meant. None of them is by itself enough to drop a fact."""
 
 import re
 

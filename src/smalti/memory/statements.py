@@ -5,6 +5,7 @@ import unicodedata
 from itertools import takewhile
 from typing import Literal
 
+from smalti.files.tables.dates import month_number
 from smalti.memory import cues
 from smalti.search.words import content_words, weight_of
 
@@ -16,8 +17,10 @@ _STATES_A_FIGURE = re.compile(
     r"(?P<subject>.+?)(?: (?:is|are|am|(?:has |was )?changed to) |是|改成|改为|换成|: | ?= ?)"
     rf"(?P<lead>\D*?){_FIGURE.pattern}(?P<unit>.*?)了?"
 )
+_ONE_OF_SEVERAL = re.compile(r"^(?:one|an?|some|another) |一[个位]|的$", re.IGNORECASE)
+_LEAD = re.compile(r"(?:(?:at|on|in|about) )?\W?")
 _TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
-_SURE, _DOUBTFUL = 0.9, 0.3
+_SURE, _DOUBTFUL, _UNLIKELY = 0.9, 0.3, 0.1
 _LONGEST_VALUE = 4
 
 
@@ -25,8 +28,9 @@ def relation(old: str, new: str, said: str = "", chance_outdated: float | None =
     """`said` is what the user wrote. `chance_outdated` is a model's, where one was asked."""
     if _tokens_of(old) == _tokens_of(new):
         return "same"
-    if (slot := _slot_of(old)) and slot == _slot_of(new):
-        return "replaces"
+    has_a_new_figure = (slot := _slot_of(old)) and slot == _slot_of(new)
+    if has_a_new_figure or (cues.CORRECTS.search(f"{said} {new}") and _differs_in_last_value(old, new)):
+        return "replaces" if chance_outdated is None or chance_outdated >= _UNLIKELY else "may_conflict"
     olds, news = {*substance_of(old)}, {*substance_of(new)}
     shared = weight_of(olds & news)
     pairs = zip(_tokens_of(old), _tokens_of(new), strict=False)
@@ -66,6 +70,17 @@ def _tokens_of(statement: str) -> list[str]:
 def _slot_of(statement: str) -> list[list[str]] | None:
     """All but the figure of "<subject> is <figure> <unit>", which holds only one figure at a time."""
     found = _STATES_A_FIGURE.fullmatch(bare(statement))
-    if not found or content_words(found["lead"]) or not content_words(found["subject"]):
+    if not found or _ONE_OF_SEVERAL.search(found["subject"]) or not content_words(found["subject"]):
+        return None
+    # In "Sam is a 2019 winner" and "Invoice: 1041 is unpaid", the figure only names something.
+    if not _LEAD.fullmatch(found["lead"]) or len(found["unit"].split()) > 1 or len(found["unit"]) > 12:
         return None
     return [_tokens_of(found["subject"]), _TOKEN.findall(found["lead"]), _TOKEN.findall(found["unit"])]
+
+
+def _differs_in_last_value(old: str, new: str) -> bool:
+    """Only in a last word that is a number or a month in both."""
+    olds, news = _tokens_of(old), _tokens_of(new)
+    ends = [*olds[-1:], *news[-1:]]
+    is_a_value = all(map(str.isdecimal, ends)) or all(end.istitle() and month_number(end) for end in ends)
+    return len(olds) > 2 and olds[:-1] == news[:-1] and is_a_value

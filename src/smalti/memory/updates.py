@@ -101,7 +101,7 @@ def new_id() -> str:
 
 
 def rivals(store: OpenStore, fact: str, scope: str) -> list[str]:
-    """The sentences most like the fact, but for those whose shape already tells how they stand to it."""
+    """The sentences most like the fact, but for any that says just the same."""
     words = {*substance_of(fact)}
 
     def likeness(sentence: str) -> float:
@@ -109,7 +109,7 @@ def rivals(store: OpenStore, fact: str, scope: str) -> list[str]:
         return weight_of(own & words) / (weight_of(own | words) or 1)
 
     near = dict.fromkeys(sentence for _, sentence in _near(store, fact, scope))
-    undecided = [old for old in near if likeness(old) and relation(old, fact) not in ("same", "replaces")]
+    undecided = [old for old in near if likeness(old) and relation(old, fact) != "same"]
     return sorted(undecided, key=likeness, reverse=True)[:_MOST_CONFLICTS]
 
 

@@ -16,7 +16,8 @@ PASSAGE_BYTES = 480
 _TABLE_BYTES = 1000
 """A row says little without its neighbours, so a table is cut less often."""
 _SENTENCE = re.compile(
-    r"\S.{0,400}?(?:[。！？；]{1,6}[”’」）]?|(?<![DMS][rst])[.!?][\"')]?(?=\s)|$)|\S.{0,400}", re.MULTILINE
+    r"\S.{0,400}?(?:[。！？；]{1,6}[”’」）]?|(?<![DMS][rst])(?<!Mrs)(?<!Prof)[.!?][\"')]?(?=\s)|$)|\S.{0,400}",
+    re.MULTILINE,
 )
 _WRAPPED_LINE = re.compile(
     r"^((?=.{55}|[^\x00-\x7f]{15})[^|\n]*[^\s.。!?！？:：])\n(?=[^\s#*|>•-])(?!\d+[.)] )", re.M

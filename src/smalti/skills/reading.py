@@ -69,6 +69,7 @@ def file_reader(
         offset: How many characters to skip
     """
     file = workspace.file(path)
+    workspace.changes.note_read(file)
     with open_contents(file) as text:
         for skipped in range(0, offset, MIB):
             if not text.read(min(MIB, offset - skipped)):

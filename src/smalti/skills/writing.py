@@ -77,6 +77,7 @@ def _text_file(path: str, workspace: Workspace) -> tuple[Path, SavedText]:
 
 def _writing(path: str, content: str, workspace: Workspace) -> _Change:
     file, before = _text_file(path, workspace)
+    workspace.changes.check_as_read(file)
     if file.suffix.lower() == ".json" and content.strip() and commented_json_flaw(content):
         content = as_json(content)
     elif file.suffix.lower() == ".py":

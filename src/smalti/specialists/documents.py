@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from smalti.checks.numerals import figures_in, numbers_known_from
+from smalti.checks.restating import misstated
 from smalti.checks.support import names_not_in
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Calculation, Evidence
@@ -67,8 +68,9 @@ async def _answer(job: Job, excerpts: Excerpts, question: str) -> Answer | None:
     chance = await LOOK_AGAIN.chance_of_yes(job.consult, second_look(text, question, reading.answer))
     if chance < _least_chance(reading, job):
         return None
-    has_names = not names_not_in(f"{excerpts} {question} {text}", reading.answer)
-    is_checked = chance >= job.sure_from and has_names and reading.has_the_words
+    known = f"{excerpts} {question} {text}"
+    is_faithful = not (names_not_in(known, reading.answer) or misstated(reading.answer, known))
+    is_checked = chance >= job.sure_from and is_faithful and reading.has_the_words
     evidence: list[Evidence] = [*(sentence.quote for sentence in reading.cited), *reading.sums]
     return Answer(text=reading.answer, assurance="checked" if is_checked else "unchecked", evidence=evidence)
 

@@ -1,7 +1,10 @@
 """A query's result as a sentence. The model words it, and code makes sure that the values survive."""
 
+from collections.abc import Sequence
+
 from smalti.checks.numerals import figures_in, numbers_known_from
-from smalti.checks.support import names_not_in
+from smalti.checks.restating import misstated
+from smalti.checks.support import clauses_of, names_not_in
 from smalti.language import fold
 from smalti.search.words import content_words
 from smalti.specialists.document_prompts import IN_LANGUAGE
@@ -38,13 +41,22 @@ def _written(cell: Cell) -> str:
 
 
 def _keeps_to(sentence: str, shown: str, result: Result) -> bool:
-    """It has no figure or name of its own, and has a value of each row."""
+    """It has no figure or name of its own, and has a value of each row, beside that row's label."""
     known = numbers_known_from(f"{shown} {len(result.rows)}")
     return (
         all(figure.is_among(known) for figure in figures_in(sentence))
-        and not names_not_in(shown, sentence)
+        and not (names_not_in(shown, sentence) or misstated(sentence, shown))
+        and (len(result.rows) == 1 or _keeps_rows_apart(sentence, result.rows))
         and all(any(_gives(sentence, cell) for cell in row) for row in result.rows)
         and all(_gives(sentence, cell) for row in result.rows for cell in row if isinstance(cell, float))
+    )
+
+
+def _keeps_rows_apart(sentence: str, rows: Sequence[Sequence[Cell]]) -> bool:
+    """It gives as much of each row as of any other, and all of that in one clause."""
+    given = [[cell for cell in row if _gives(sentence, cell)] for row in rows]
+    return len({*map(len, given)}) == 1 and all(
+        any(all(_gives(clause, cell) for cell in cells) for clause in clauses_of(sentence)) for cells in given
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 
 from sqlglot.errors import SqlglotError
 
@@ -22,7 +22,8 @@ from smalti.tables.sources import sources_in
 
 _MOST_MENDS = 2
 _ROWS_OF_EVIDENCE = 10
-_SQL = re.compile(r"\b(?:SELECT|WITH)\b[^;]*", re.IGNORECASE)
+_SQL = re.compile(r"\b(?:SELECT|WITH)\b.*", re.IGNORECASE | re.DOTALL)
+_TEXT_OR_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?:--[^\n]*|\s)+|;.*""", re.DOTALL)
 _NO_SUCH_CELL = {"en": "No cell holds “{}”.", "zh": "没有一格含有“{}”。"}
 _NO_QUERY = {"en": "No query worked. The last error: {}", "zh": "查询都失败了。最后的错误：{}"}
 _DISAGREE = {"en": "My queries gave different results.", "zh": "几次查询的结果不一致。"}
@@ -33,7 +34,7 @@ class _Tries:
     sound: list[Result] = field(default_factory=list)
     """At most one for each way of asking."""
     guessed: list[Result] = field(default_factory=list)
-    """Found only after a condition was dropped."""
+    """Found only after a condition was dropped or loosened."""
     empty: list[Result] = field(default_factory=list)
     why_not: str = ""
     """For the user, should there be no answer."""
@@ -102,8 +103,8 @@ def _run(reply: str, database: Database, tries: _Tries, job: Job) -> str:
     """Notes the outcome in `tries`, and gives the error, if any."""
     found = _SQL.search(re.sub(r"(?m)^--.*|```\w*", "", reply))
     try:
-        result = database.query(" ".join(found[0].split()).replace("`", '"') if found else reply)
-        if not result.tables:
+        result = database.query(_on_one_line(found[0]) if found else reply)
+        if not result.tables or filters.is_constant(result.sql):
             raise QueryFailed("The query reads no table.")
         if filters.is_empty(result):
             _look_into(result, database, tries, job)
@@ -115,6 +116,11 @@ def _run(reply: str, database: Database, tries: _Tries, job: Job) -> str:
     return ""
 
 
+def _on_one_line(sql: str) -> str:
+    """Without comments, which would then swallow the rest, and without what follows the statement."""
+    return _TEXT_OR_GAP.sub(lambda found: found[1] or " ", sql.replace("`", '"')).strip()
+
+
 def _look_into(empty: Result, database: Database, tries: _Tries, job: Job) -> None:
     """Told to try again, the model would drop the user's condition, and so answer another question."""
     tries.empty.append(empty)
@@ -123,9 +129,12 @@ def _look_into(empty: Result, database: Database, tries: _Tries, job: Job) -> No
         return
     tries.why_not, is_zero = "", any(cell == 0 for row in empty.rows for cell in row)
     with suppress(QueryFailed, SqlglotError):
-        if not filters.is_empty(wider := database.query(filters.with_parts_of_cells(empty.sql))):
-            tries.sound.append(wider)
-            return
+        # What a cell has before the text may undo it, as in "Not paid".
+        for at_the_start, found in ((True, tries.sound), (False, tries.guessed)):
+            wider = database.query(filters.with_parts_of_cells(empty, database, at_the_start=at_the_start))
+            if not filters.is_empty(wider):
+                found.append(wider)
+                return
         if not is_zero:
             fewer = database.query(filters.without_unasked_filters(empty.sql, job.question))
             tries.guessed += [] if filters.is_empty(fewer) else [fewer]
@@ -134,9 +143,13 @@ def _look_into(empty: Result, database: Database, tries: _Tries, job: Job) -> No
 
 
 def _agree(one: Result, other: Result) -> bool:
-    """One may have more columns than the other."""
+    """One may have more columns than the other. Two rankings must have the same row on top."""
     first, second = (_distinct_rows(result.rows) for result in (one, other))
     narrow, wide = (first, second) if len(one.columns) <= len(other.columns) else (second, first)
+    if all("ORDER BY" in result.sql.upper() for result in (one, other)):
+        top, other_top = ({*chain(*_distinct_rows(result.rows[:1]))} for result in (one, other))
+        if not (top <= other_top or other_top <= top):
+            return False
     return len(narrow) == len(wide) and all(any(row <= fuller for fuller in wide) for row in narrow)
 
 

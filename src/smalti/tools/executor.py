@@ -71,8 +71,7 @@ async def execute(
         call, values = ToolCall(id=call_id, name=name, args=args), tool.validate(args)
         arguments = await off_loop(partial(_admit, tool, values, facts)) if tool.groundings else values
         arguments |= tool.injected_values(facts)
-        if ask and (preview := await _preview(tool, call, arguments)) is not None:
-            await ask(ApprovalRequested(call=call, preview=preview, scope=tool.approval_scope))
+        if ask and await _was_asked_for(tool, call, arguments, ask):
             started = time.perf_counter()
         running = _run(tool, call, arguments, facts, cache if tool.options.cacheable else None)
         message = await _in_time(running, tool, tool.options.timeout or timeout)
@@ -103,6 +102,17 @@ def _admit(tool: Tool, values: dict[str, Any], facts: Facts) -> dict[str, Any]:
         for name, grounding in tool.groundings.items()
         if isinstance(values[name], str | Path)
     }
+
+
+async def _was_asked_for(tool: Tool, call: ToolCall, arguments: dict[str, Any], ask: Ask) -> bool:
+    """If a file changes while the user decides, what they approved is no longer what would happen."""
+    approved = None
+    while (preview := await _preview(tool, call, arguments)) is not None and preview != approved:
+        await ask(ApprovalRequested(call=call, preview=preview, scope=tool.approval_scope))
+        approved = preview
+        if not tool.options.undoable:
+            break
+    return approved is not None
 
 
 async def _preview(tool: Tool, call: ToolCall, arguments: dict[str, Any]) -> str | None:

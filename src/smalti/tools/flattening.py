@@ -77,6 +77,8 @@ def _both(one: Any, other: Any) -> Any:
     if "properties" in one and "properties" in other:
         first, second = one["properties"], other["properties"]
         both["properties"] = {name: _both(first.get(name), second.get(name)) for name in first | second}
+    for key in one.keys() & other.keys() & {"items", "additionalProperties"}:
+        both[key] = _both(one[key], other[key])
     if isinstance(one.get("required"), list) and isinstance(other.get("required"), list):
         both["required"] = list(dict.fromkeys([*one["required"], *other["required"]]))
     if "enum" in one and "enum" in other:

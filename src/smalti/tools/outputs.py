@@ -70,7 +70,12 @@ def _label(key: Any) -> Any:
 
 def _labelled(data: Any, pandas: Any) -> Any:
     """The index is left out only where it just counts the rows."""
-    is_counting = isinstance(data.index, pandas.RangeIndex) and data.index.name is None
+    index = data.index
+    is_counting = isinstance(index, pandas.RangeIndex) and (index.start, index.step, index.name) == (
+        0,
+        1,
+        None,
+    )
     if isinstance(data, pandas.Series):
         if is_counting:
             return list(data.array)

@@ -32,6 +32,10 @@ def as_parameters(schema: Schema) -> Schema:
     choices = [{}] if (found := alternatives(flat)) == [flat] else found
     parts = [*reversed(choices), flat]
     properties = {name: member for part in parts for name, member in part.get("properties", {}).items()}
+    for name in properties.keys() - flat.get("properties", {}).keys():
+        properties[name] = _any_of(
+            [c["properties"][name] for c in choices if name in c.get("properties", {})]
+        )
     in_all = [n for n in choices[0].get("required", []) if all(n in c.get("required", []) for c in choices)]
     required = list(dict.fromkeys([*flat.get("required", []), *in_all]))
     members = {
@@ -39,6 +43,15 @@ def as_parameters(schema: Schema) -> Schema:
         for name in (*properties, *required)
     }
     return {"type": "object", "properties": members, "required": required}
+
+
+def _any_of(members: list[Any]) -> Any:
+    distinct = [member for n, member in enumerate(members) if member not in members[:n]]
+    if len(distinct) == 1:
+        return distinct[0]
+    if all(isinstance(member, dict) and fixed_values(member) for member in distinct):
+        return {"enum": [value for member in distinct for value in fixed_values(member)]}
+    return {"anyOf": distinct}
 
 
 def alternatives(schema: Any) -> list[Schema]:

@@ -27,6 +27,8 @@ def on_one_line(node: Element) -> str:
         case "f":
             bar = " choose " if setting("type", "") == "noBar" else "/"
             fraction = as_one_term(part("num")) + after(bar, "den")
+            if (node.xpath("string(preceding-sibling::*[1])") or " ")[-1] in "÷/":
+                return f"({fraction})"
             return f" {fraction} "  # or 2 and 3/4 would be 23/4
         case "sSup" | "sSub" | "sSubSup":
             base = part("e").strip()

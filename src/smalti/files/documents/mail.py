@@ -5,23 +5,22 @@ import email.policy
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
 from email.message import EmailMessage
 from pathlib import Path
 from typing import Any, TextIO
 
-import lxml.html
+import webencodings
 
 from smalti.decoding import open_bytes_as_text
 from smalti.errors import InvalidArgument, ToolError
-from smalti.files.documents.base import Document, table_row
+from smalti.files.documents.base import Document
 from smalti.files.limits import damaged_file
-from smalti.files.looks import Look, spelt_out
+from smalti.files.web_pages import text_of_page
 
 MAX_ATTACHMENTS = 100
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
-_BLOCKS = ("p", "div", "br", "tr", "li", "table", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
-_LOOKS = {"sup": Look.RAISED, "sub": Look.LOWERED} | dict.fromkeys(("s", "strike", "del"), Look.STRUCK)
 
 
 def read_mail(path: Path, open_contents: Callable[[Path], TextIO]) -> Document:
@@ -51,12 +50,12 @@ class _Reader:
             known = [
                 way for way in ways if way.is_multipart() or way.get_content_subtype() in ("plain", "html")
             ]
-            yield from self._parts((known or ways)[-1])
+            yield from next(filter(any, (list(self._parts(way)) for way in reversed(known or ways))), [])
         elif part.get_content_maintype() == "multipart":
             for member in part.iter_parts():
                 yield from self._parts(member)
         elif part.get_content_maintype() == "text" and not name:
-            yield _without_tags(_text_of(part)) if kind == "text/html" else _text_of(part).strip()
+            yield text_of_page(_text_of(part)) if kind == "text/html" else _text_of(part).strip()
         elif name or not part["Content-ID"]:
             yield from self._attachment(part, name or kind)
 
@@ -83,37 +82,16 @@ class _Reader:
 
 
 def _parsed(data: bytes) -> EmailMessage:
-    return email.message_from_bytes(data, policy=email.policy.default)
+    """Addresses are only shown, and the strict parser fails on a mistyped one."""
+    headers: Any = HeaderRegistry()
+    for name in ("From", "To", "Cc"):
+        headers.map_to_type(name, UnstructuredHeader)
+    return email.message_from_bytes(data, policy=email.policy.default.clone(header_factory=headers))
 
 
 def _text_of(part: Any) -> str:
-    data, charset = part.get_payload(decode=True) or b"", part.get_content_charset()
-    if not charset:
+    """A character set's name is taken as a browser takes it. Programs that do not know say ASCII."""
+    data, name = part.get_payload(decode=True) or b"", part.get_content_charset("us-ascii")
+    if name == "us-ascii" or not (charset := webencodings.lookup(name)):
         return open_bytes_as_text(data, "The email").read()
-    # Mail programs say gb2312 and mean its successor.
-    return str(data.decode("gb18030" if charset == "gb2312" else charset, "replace").replace("\r\n", "\n"))
-
-
-def _without_tags(html: str) -> str:
-    page = lxml.html.document_fromstring(f"<meta charset=utf-8>{' '.join(html.split())}".encode())
-    for unseen in list(page.iter("style", "script", "title")):
-        unseen.drop_tree()
-    for block in page.iter(*_BLOCKS):
-        block.text, block.tail = "\n" * (block.tag != "br") + (block.text or ""), "\n" + (block.tail or "")
-    for row in reversed(list(page.iter("tr"))):
-        if len(row) > 1 and row.find(".//table") is None:  # a table that holds tables is only a layout
-            row.text = "\n" + table_row(map(_spelt_out, row))
-            del row[:]
-    return "\n".join(filter(None, (" ".join(line.split()) for line in _spelt_out(page).splitlines())))
-
-
-def _spelt_out(element: Any) -> str:
-    return "".join(spelt_out([(str(text), _look_of(text)) for text in element.xpath(".//text()")]))
-
-
-def _look_of(text: Any) -> Look:
-    holder = text.getparent().getparent() if text.is_tail else text.getparent()
-    for element in (holder, *holder.iterancestors()):
-        if look := Look.STRUCK if "line-through" in element.get("style", "") else _LOOKS.get(element.tag):
-            return look
-    return Look.PLAIN
+    return str(webencodings.decode(data, charset)[0]).replace("\r\n", "\n")

@@ -2,9 +2,11 @@
 
 import re
 import threading
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import accumulate, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import pypdfium2
 from pypdfium2 import raw
@@ -18,7 +20,9 @@ from smalti.files.limits import check_pages, damaged_file, locked_file
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
 _WORD_AND_GAP = re.compile(r"(\S+)\s*")
 _FEWEST_ROWS = 3
-_LINE_END_HYPHENS = str.maketrans("", "", "\ufffe\x02\r")
+_BREAK_IN_A_WORD = re.compile(r"(?<=[^\W\dA-Z])[\ufffe\x02](?=[^\W\dA-Z])")
+_OTHER_LINE_ENDS = str.maketrans("\ufffe\x02", "--", "\r")
+"""PDFium joins two lines at a hyphen, which in a code or a name is to stay."""
 
 
 def read_pdf(path: Path) -> Document:
@@ -55,25 +59,58 @@ def _page_text(pdf: pypdfium2.PdfDocument, number: int) -> str:
             characters = spell_out(text, page, layer, annotations.strikes)
             unplaced = fill_in(characters, text, layer, annotations.entries)
             text = _with_cells_apart(text, characters, layer)
-        return "\n".join([text, *map(str, unplaced)]).translate(_LINE_END_HYPHENS).strip()
+        return (
+            _BREAK_IN_A_WORD.sub("", "\n".join([text, *map(str, unplaced)]))
+            .translate(_OTHER_LINE_ENDS)
+            .strip()
+        )
+
+
+class _Cell(NamedTuple):
+    text: str
+    first: int
+    last: int
+    """The numbers of its characters."""
 
 
 def _with_cells_apart(text: str, characters: list[str], layer: pypdfium2.PdfTextPage) -> str:
     """A PDF has no tables, only words with wide gaps. In a run of such lines, each gap becomes a bar."""
-
-    lines: list[tuple[str, str]] = []  # each as it is, and with bars
-    plain = barred = ""
+    lines: list[list[_Cell]] = [[]]
+    start = None
     for word in _WORD_AND_GAP.finditer(text):
-        plain += (spelt := "".join(characters[word.start() : word.end()]))
-        if word.end() < len(text) and _is_wide_gap(layer, word.end(1) - 1, word.end()):
-            barred += f"{spelt.rstrip()} | "  # PDFium writes such a gap as a space, or as the end of a line
-            continue
-        barred += spelt
-        if "\n" in spelt or word.end() == len(text):
-            lines.append((plain, barred))
-            plain = barred = ""
-    runs = (list(run) for _, run in groupby(lines, key=lambda line: line[0] != line[1]))
-    return "".join(line[len(run) >= _FEWEST_ROWS] for run in runs for line in run)
+        start = word.start() if start is None else start
+        # PDFium writes a wide gap as a space, or as the end of a line.
+        is_apart = word.end() < len(text) and _is_wide_gap(layer, word.end(1) - 1, word.end())
+        ends_line = not is_apart and "\n" in "".join(characters[word.start() : word.end()])
+        if is_apart or ends_line or word.end() == len(text):
+            lines[-1].append(_Cell("".join(characters[start : word.end()]), start, word.end(1) - 1))
+            lines += [[]] * ends_line
+            start = None
+    runs = (list(run) for _, run in groupby(lines, key=lambda line: len(line) > 1))
+    return "".join(
+        "".join(_as_rows(run, layer))
+        if len(run) >= _FEWEST_ROWS and len(run[0]) > 1
+        else "".join(cell.text for line in run for cell in line)
+        for run in runs
+    )
+
+
+def _as_rows(lines: list[list[_Cell]], layer: pypdfium2.PdfTextPage) -> Iterator[str]:
+    """A blank cell leaves no trace, so a short line's cells go under the nearest of the longest line."""
+
+    def span(cell: _Cell) -> tuple[float, float]:
+        return layer.get_charbox(cell.first, loose=True)[0], layer.get_charbox(cell.last, loose=True)[2]
+
+    columns = [span(cell) for cell in max(lines, key=len)]
+    for line in lines:
+        texts = [cell.text.rstrip() for cell in line]
+        if len(line) < len(columns):
+            gaps = ([max(a, left) - min(b, right) for a, b in columns] for left, right in map(span, line))
+            places = [own.index(min(own)) for own in gaps]
+            if places == sorted({*places}):
+                placed = dict(zip(places, texts, strict=True))
+                texts = [placed.get(place, "") for place in range(len(columns))]
+        yield " | ".join(texts) + "\n"
 
 
 def _is_wide_gap(layer: pypdfium2.PdfTextPage, before: int, after: int) -> bool:

@@ -54,9 +54,16 @@ def fill_in(
 ) -> list[Entry]:
     """Puts each value beside its printed label, and returns those that have none."""
     words = [(word, _box_of(layer, word)) for word in re.finditer(r"\S+", text)] if entries else []
-    alone = []
-    for entry in sorted(entries, key=lambda entry: entry.box[0]):
-        places = [place for word, box in words for place in _places_by(entry, word, box)]
+    alone, entries = [], sorted(entries, key=lambda entry: entry.box[0])
+    # A form has its labels above its fields, or below them. That which fits more fields is taken.
+    layouts = (
+        [
+            [place for word, box in words for place in _places_by(entry, word, box, is_below)]
+            for entry in entries
+        ]
+        for is_below in (False, True)
+    )
+    for entry, places in zip(entries, max(layouts, key=lambda found: sum(map(bool, found))), strict=True):
         if not places:
             alone.append(entry)
         elif (best := min(places))[2]:
@@ -66,7 +73,9 @@ def fill_in(
     return alone
 
 
-def _places_by(entry: Entry, word: re.Match[str], box: Box) -> Iterator[tuple[float, int, bool]]:
+def _places_by(
+    entry: Entry, word: re.Match[str], box: Box, is_below: bool
+) -> Iterator[tuple[float, int, bool]]:
     """How far the word is, the character that the value would join, and whether it would go in front."""
     left, bottom, right, top = entry.box
     height = box[3] - box[1]
@@ -75,8 +84,12 @@ def _places_by(entry: Entry, word: re.Match[str], box: Box) -> Iterator[tuple[fl
             yield max(left - box[2], 0), word.end() - 1, False
         elif entry.is_a_tick:
             yield (box[0] - right) / 2, word.start(), True
-    elif box[0] < right and box[2] > left and -height / 2 < box[1] - top < height:
-        yield 1000 - box[2] / 1000, word.end() - 1, False  # a label above, if none is on its line
+    elif (
+        box[0] < right
+        and box[2] > left
+        and -height / 2 < (bottom - box[3] if is_below else box[1] - top) < height
+    ):
+        yield 1000 - box[2] / 1000, word.end() - 1, False  # only if no label is on its line
 
 
 def _box_of(layer: pypdfium2.PdfTextPage, word: re.Match[str]) -> Box:

@@ -11,7 +11,7 @@ from smalti.files.looks import Look, spelt_out
 Box = tuple[float, float, float, float]
 """Left, bottom, right and top."""
 
-_DIGITS_IN_A_WORD = re.compile(r"\S(?:\r\n)?[-−]?\d+")
+_DIGITS_IN_A_WORD = (re.compile(r"\S\d+"), re.compile(r"\S(?:\r\n[-−]?|[-−])\d+"))
 _THICKEST_LINE = 2.5
 
 
@@ -32,7 +32,7 @@ def spell_out(
 
 def _scripts(text: str, layer: pypdfium2.PdfTextPage) -> Iterator[tuple[int, Look]]:
     """Only digits are looked at: they are what changes a figure, and each look is slow."""
-    for found in _DIGITS_IN_A_WORD.finditer(text):
+    for found in (found for digits in _DIGITS_IN_A_WORD for found in digits.finditer(text)):
         _, bottom, _, top = layer.get_charbox(found.start(), loose=True)
         for place in reversed(range(found.start() + 1, found.end())):
             _, own_bottom, _, own_top = layer.get_charbox(place, loose=True)

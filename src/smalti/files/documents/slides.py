@@ -14,6 +14,8 @@ from smalti.files.documents.equations import on_one_line
 from smalti.files.limits import check_pages, damaged_file
 from smalti.files.looks import Look, spelt_out
 from smalti.files.markup import Element
+from smalti.files.workbooks.displays import display_of, shows_a_date
+from smalti.files.workbooks.values import as_text, date_numbered
 
 _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
 
@@ -81,8 +83,20 @@ def _chart_lines(chart: Any) -> Iterator[str]:
         yield chart.chart_title.text_frame.text
     try:
         for plot in chart.plots:
-            yield table_row(["", *map(str, plot.categories)])
+            yield table_row(["", *(_shown(name, plot._element, "cat") for name in plot.categories)])
             for series in plot.series:
-                yield table_row([series.name, *("" if v is None else f"{v:.15g}" for v in series.values)])
+                yield table_row(["", *(x.text or "" for x in series._element.iterfind("{*}xVal//{*}v"))])
+                yield table_row([series.name, *(_shown(v, series._element, "val") for v in series.values)])
     except (ValueError, NotImplementedError):
         yield "[A chart whose figures cannot be read]"  # the library lacks some kinds, such as 3-D ones
+
+
+def _shown(value: str | float | None, holder: Element, part: str) -> str:
+    """In the number format of that part of a chart, which the library does not offer."""
+    text = "" if value is None else as_text(str(value) if isinstance(value, str) else value)
+    code = holder.findtext(f".//{{*}}{part}//{{*}}formatCode", "")
+    if not re.fullmatch(r"-?\d{1,15}(\.\d+)?", text):
+        return text
+    if shows_a_date(code) and 0 < float(text) < 1e6:
+        return as_text(date_numbered(float(text)))
+    return display.show(text) if (display := display_of(code)) else text

@@ -1,4 +1,4 @@
-"""A Word document: its body, tables, text boxes, headers, footers and notes."""
+"""A Word document: its body, tables, text boxes, headers, footers, notes and comments."""
 
 import re
 import warnings
@@ -33,6 +33,7 @@ def read_word(path: Path) -> Document:
             warnings.simplefilter("ignore")  # of list styles that it numbers plainly
             body = list(_lines(parts.body_pars))
             notes = [*_lines(parts.footnotes_pars), *_lines(parts.endnotes_pars)]
+            notes += [f"[Comment on “{on}”, by {by}] {said}" for on, by, _, said in parts.comments]
             margins = dict.fromkeys([*_lines(parts.header_pars), *_lines(parts.footer_pars)])
     except Exception as error:  # the library lets through whatever a missing or broken part causes
         raise damaged_file(path, error) from error

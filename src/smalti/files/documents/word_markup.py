@@ -8,13 +8,15 @@ from zipfile import ZipFile
 from lxml import etree
 
 from smalti.files.documents.equations import on_one_line
+from smalti.files.documents.word_numbering import Numbering
+from smalti.files.documents.word_signs import spell_signs
 from smalti.files.looks import Look, spelt_out
 from smalti.files.markup import Element, attributes_of, is_switched_on, name_of, parsed
 
 _TEXT_PARTS = re.compile(r"word/(?:document|header|footer|footnotes|endnotes)\d*\.xml")
-_SIGNS = (b"strike", b"vertAlign", b"vanish", b":position", b"moveFrom", b"oMath", b":del ")
 _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _SCRIPTS = {"superscript": Look.RAISED, "subscript": Look.LOWERED, "baseline": Look.PLAIN}
+_MOST_COLUMNS = 63  # Word's own limit
 _LEAST_SHIFT = 4  # in half points
 _MOST_SHIFTED_CHARS = 4  # longer text is shifted only to line it up
 
@@ -25,18 +27,21 @@ Styles = dict[str, list[Element]]
 def with_plain_meaning(path: Path) -> io.BytesIO:
     with ZipFile(path) as original, ZipFile(copy := io.BytesIO(), "w") as plain:
         names = [name for name in original.namelist() if name.endswith((".xml", ".rels"))]
-        styles = _styles_with_a_look(original.read("word/styles.xml")) if "word/styles.xml" in names else {}
-        signs = [*_SIGNS, *(f'"{style}"'.encode() for style in styles)]
+        of_styles, of_numbers = (
+            parsed(original.read(name) if name in names else b"<absent/>")
+            for name in ("word/styles.xml", "word/numbering.xml")
+        )
+        styles, numbering = _styles_with_a_look(of_styles), Numbering(of_numbers, of_styles)
         for name in names:
             markup = original.read(name)
-            if _TEXT_PARTS.fullmatch(name) and (b"xmlns:r=" not in markup or any(s in markup for s in signs)):
-                markup = _rewritten(parsed(markup), styles)
+            if _TEXT_PARTS.fullmatch(name):
+                markup = _rewritten(parsed(markup), styles, numbering)
             plain.writestr(name, markup)
     return copy
 
 
-def _styles_with_a_look(markup: bytes) -> Styles:
-    known = {attributes_of(style).get("styleId", ""): style for style in parsed(markup).iter("{*}style")}
+def _styles_with_a_look(root: Element) -> Styles:
+    known = {attributes_of(style).get("styleId", ""): style for style in root.iter("{*}style")}
     styles: Styles = {}
     for name, style in known.items():
         line = [style]
@@ -46,14 +51,18 @@ def _styles_with_a_look(markup: bytes) -> Styles:
     return {name: settings for name, settings in styles.items() if _look(settings, "") is not Look.PLAIN}
 
 
-def _rewritten(root: Element, styles: Styles) -> bytes:
+def _rewritten(root: Element, styles: Styles, numbering: Numbering) -> bytes:
     word = root.tag.removesuffix(name_of(root))
     gone = [row for row in root.iter(f"{word}tr") if row.find(f"{word}trPr/{word}del") is not None]
     for element in [*gone, *root.iter(f"{word}moveFrom", f"{word}del")]:
         element.getparent().remove(element)
+    spell_signs(root, word)
+    _keep_columns(root, word)
     for equation in list(root.iter("{*}oMath")):
         run = etree.Element(f"{word}r", equation="yes")
         etree.SubElement(run, f"{word}t").text = on_one_line(equation)
+        if name_of(equation.getparent()) == "oMathPara" and equation.getnext() is not None:
+            run[0].text += "; "
         equation.getparent().replace(equation, run)
     for paragraph in root.iter(f"{word}p"):
         of_paragraph = styles.get(attributes_of(paragraph.find("{*}pPr/{*}pStyle")).get("val", ""), [])
@@ -63,9 +72,26 @@ def _rewritten(root: Element, styles: Styles) -> bytes:
         ]
         for element, text in zip(texts, spelt_out(runs), strict=True):
             element.text = text
+        if texts and (label := numbering.next_label(paragraph)) is not None:
+            texts[0].text = f"{label} {texts[0].text}"
+            etree.strip_elements(
+                paragraph.find(f"{word}pPr"), f"{word}numPr"
+            )  # or it would be numbered twice
     # The reader asks for the namespace of links even in a file that has none.
     etree.cleanup_namespaces(root, {"r": _LINKS}, keep_ns_prefixes=[*filter(None, root.nsmap), "r"])
     return bytes(etree.tostring(root))
+
+
+def _keep_columns(root: Element, word: str) -> None:
+    """A row may begin in a later column, and a form wraps its cells in controls."""
+    for skipped in root.iterfind(f".//{word}trPr/{word}gridBefore"):
+        for _ in range(min(int(attributes_of(skipped).get("val", 0)), _MOST_COLUMNS)):
+            etree.SubElement(cell := etree.Element(f"{word}tc"), f"{word}p")
+            skipped.getparent().addnext(cell)
+    for control in root.findall(f".//{word}tr/{word}sdt"):
+        for cell in control.findall(f"{word}sdtContent/{word}tc"):
+            control.addprevious(cell)
+        control.getparent().remove(control)
 
 
 def _look_of_run(run: Element, text: str, styles: Styles, of_paragraph: list[Element]) -> Look:

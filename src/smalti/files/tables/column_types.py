@@ -16,12 +16,15 @@ from smalti.files.tables.numbers import (
     is_blank,
     is_error,
 )
+from smalti.files.tables.units import is_currency
 
 _ENOUGH_CELLS = 100
 _MOST_JUDGED = 4000
-_CODE = re.compile(r"0\d+|\d{17,}")
+_CODE = re.compile(r"0\d+|\d{16,}")
+_YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SURELY_DECIMAL = re.compile(r".*\d[.,' ]\d{3}[.,]\d+|0?[.,]\d+")
+_MAY_BE_SCALES = {"w": "ten thousand", "B": "billion", "b": "billion"}
 _SCALE_IN_HEADER = re.compile(r"[(（][^)）]*(?:[万萬亿億]|千元|thousand|million|billion|000)", re.IGNORECASE)
 
 
@@ -49,7 +52,7 @@ class ColumnTypes:
         shared = _evident_mark(sum((Counter(columns[name]) for name in numeric), Counter()), usual)
         for name in numeric:
             cells, mark = columns[name], own[name] or (shared if delimiter else ".")
-            if not (style := NumberStyle.of_column(cells, mark or ".")):
+            if _are_months(cells) or not (style := NumberStyle.of_column(cells, mark or ".")):
                 continue
             if any(_CODE.fullmatch(digits_of(cell)) for cell in cells):
                 self.codes[name] = style
@@ -61,7 +64,12 @@ class ColumnTypes:
                 self.doubts[name] = f"In {name}, {doubt}"
                 self.warnings.append(self.doubts[name])
             elif letter := next(
-                (c for c in cells if style.has_scales and style.scale_of(c) in (*"KkMmBb",)), ""
+                (
+                    c
+                    for c in cells
+                    if style.has_scales and style.scale_of(c) in (*"KkMmBb",) and style.read(c)
+                ),
+                "",
             ):
                 self.warnings.append(f"In {name}, {letter} was read as {style.read(letter):.15g}.")
 
@@ -79,6 +87,11 @@ def _values_among(cells: Cells) -> Counter[str]:
     says_nothing = (is_blank, is_error, is_label_of_totals)
     judged = islice(cells.items(), _MOST_JUDGED)
     return Counter({cell: count for cell, count in judged if not any(test(cell) for test in says_nothing)})
+
+
+def _are_months(cells: Cells) -> bool:
+    """As a number, 2026.10 would be the same as 2026.1."""
+    return all(map(_YEAR_AND_MONTH.fullmatch, cells)) and any(len(cell) == len("2026.10") for cell in cells)
 
 
 def _tells_its_order(date: str) -> bool:
@@ -110,8 +123,10 @@ def _doubt_of_mark(cells: Cells, style: NumberStyle, mark: DecimalMark | None, d
         votes = [count for cell, count in cells.items() if decimal_marks(cell) == {mark}]
         is_sure = any(_SURELY_DECIMAL.fullmatch(digits_of(cell)) for cell in cells)
         is_doubtful = mark == delimiter and sum(votes) < 2 and not is_sure
+        is_doubtful |= not delimiter and mark == "," and "." in doubtful  # it may be the sheet's own number
     else:
-        is_doubtful = delimiter != "," or ("." in doubtful and any(map(str.isdecimal, cells)))
+        may_be_whole = is_currency(style.unit) or any(map(str.isdecimal, cells))
+        is_doubtful = delimiter != "," or ("." in doubtful and may_be_whole)
     reading = f"It was read as {style.read(doubtful)}."
     return (
         is_doubtful
@@ -123,6 +138,8 @@ def _doubt_of_scale(name: str, cells: Cells, style: NumberStyle) -> str:
     bare = (cell for cell in cells if style.unit == "%" and not cell.endswith(("%", "％")))
     if fraction := next((cell for cell in bare if 0 < abs(style.read(cell) or 0) < 1), ""):
         return f"{fraction} has no percent sign, and was read as {fraction}%."
+    if style.unit in _MAY_BE_SCALES:
+        return f"“{style.unit}” was read as a unit, but may mean {_MAY_BE_SCALES[style.unit]}."
     is_mixed = style.has_scales and not all(map(style.scale_of, cells)) and _SCALE_IN_HEADER.search(name)
     return (
         "only some cells have a scale word. The header's was not applied to the others." if is_mixed else ""

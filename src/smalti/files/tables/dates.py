@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from smalti.errors import InvalidArgument
 from smalti.files.tables.numbers import Cells
-from smalti.language import fold
+from smalti.language import fold, language_of
 
 _MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
@@ -17,9 +17,11 @@ _MONTH_IN_PROSE = re.compile(
     rf"(?:\d+ ?|十[一二]?|[一二三四五六七八九])月|\b(?!may\b)(?i:{'|'.join(_MONTHS)})\b"
 )
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d")
+_SHORT = re.compile(r"[1-4]\d[-/.年]\d\d?[-/.月]\d\d?(?!\d)")
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+_TIME = r"(?:[上中下]午|晚上|凌晨)? ?\d\d?:\d\d.*"
 _SPELLINGS = [
-    re.compile(rf"(?:{_WEEKDAY},? )?{date}(?: ?\(?(?:星期|周).\)?)?(?:[t ,]+(?P<time>\d\d?:\d\d.*))?")
+    re.compile(rf"(?:{_WEEKDAY},? )?{date}(?: ?\(?(?:星期|周).\)?)?(?:[t ,]+(?P<time>{_TIME}))?")
     for date in (
         r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?)(?: ?[-/.月] ?(?P<day>\d\d?) ?[日号]?| ?月)?",
         r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)",
@@ -59,7 +61,7 @@ def read_date(text: str, day_first: bool) -> str | None:
         day_first = day_first or parts["mark"] == "."  # no country puts the month first with dots
         parts["month"], parts["day"] = (parts["first"], parts["second"])[:: -1 if day_first else 1]
     year, month = int(parts["year"]), month_number(parts["month"])
-    year += 0 if year > 99 else 2000 if year < 69 else 1900
+    year += 0 if year > 99 else 2000 if year < 50 else 1900
     if not month or not 1 <= int(parts.get("day") or 1) <= calendar.monthrange(year, month)[1]:
         return None
     day = f"-{int(parts['day']):02}" if parts.get("day") else ""
@@ -67,9 +69,10 @@ def read_date(text: str, day_first: bool) -> str | None:
 
 
 def _time_of_day(text: str) -> str:
-    if not (found := re.match(r"(\d+)(:\d\d)(:\d\d)?\S* ?([ap]m)?", text)):
+    if not (found := re.search(r"(\d+)(:\d\d)(:\d\d)?", text)):
         return ""
-    hour = int(found[1]) % 12 + 12 * (found[4] == "pm") if found[4] else int(found[1])
+    is_late, is_early = re.search(r"p\.?m\b|下午|晚上", text), re.search(r"a\.?m\b|上午|凌晨", text)
+    hour = int(found[1]) % 12 + 12 * bool(is_late) if is_late or is_early else int(found[1])
     return f"T{hour:02}{found[2]}{found[3] or ':00'}"
 
 
@@ -79,9 +82,14 @@ class DateStyle:
 
     day_first: bool
     ambiguity: str | None = None
+    century: str = ""
+    """Goes in front of each cell, where that begins with a year of two digits."""
 
     @classmethod
     def of_column(cls, name: str, cells: Cells) -> "DateStyle | None":
+        is_chinese = language_of(name) == "zh"  # Chinese puts the year first
+        if is_chinese and cells and all(_SHORT.match(c) and read_date(f"20{c}", False) for c in cells):
+            return cls(False, century="20")
         read = {cell: (read_date(cell, True), read_date(cell, False)) for cell in cells}
         missed_by_day, missed_by_month = (sum(n for c, n in cells.items() if not read[c][i]) for i in (0, 1))
         if min(missed_by_day, missed_by_month) * 2 >= sum(cells.values()):
@@ -98,4 +106,4 @@ class DateStyle:
     def read(self, cell: str) -> str | None:
         if self.ambiguity:
             raise InvalidArgument(self.ambiguity)
-        return read_date(cell, self.day_first)
+        return read_date(self.century + cell if self.century and _SHORT.match(cell) else cell, self.day_first)

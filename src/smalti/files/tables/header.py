@@ -9,7 +9,8 @@ from smalti.files.tables.numbers import decimal_marks, is_blank
 from smalti.files.tables.records import Row
 
 _MOST_LEVELS = 3
-_UNIT = re.compile(r"\D{1,8}[23]?")
+_UNIT = re.compile(r"\D{1,8}[23]?|\D{1,4}000s?")
+_NAMES_A_COLUMN = re.compile(r"(?:19|20)\d\d(?:财?年[度末初]?|0[1-9]|1[0-2])?|\d\d?[^\W\d]+")
 _BRACKETED = re.compile(r"[(\[（]\D+[)\]）]")
 
 
@@ -23,9 +24,7 @@ def _number_pattern(row: Row) -> list[bool]:
 
 
 def _has_numbers(row: Row) -> bool:
-    return any(
-        decimal_marks(cell) and not re.fullmatch(r"(19|20)\d\d年?|\d\d?[^\W\d]+", cell) for cell in row
-    )
+    return any(decimal_marks(cell) and not _NAMES_A_COLUMN.fullmatch(cell) for cell in row)
 
 
 def is_data(row: Row, below: Row) -> bool:
@@ -38,6 +37,8 @@ def is_data(row: Row, below: Row) -> bool:
 
 def is_units_row(row: Row, below: Row) -> bool:
     """Short words such as "kg" above the numbers, and nothing but brackets or blanks above the text."""
+    if row[0] == "栏次":  # official Chinese forms number their columns in such a row
+        return True
     filled = [(cell, under) for cell, under in zip(row, below, strict=False) if not is_blank(cell)]
     return (len(below) > 1 and any(decimal_marks(under) for _, under in filled)) and all(
         _BRACKETED.fullmatch(cell) or (decimal_marks(under) and _UNIT.fullmatch(cell))
@@ -58,6 +59,9 @@ def find_header(rows: list[Row]) -> int:
     first = wide[0] if wide else 0
     if starts_of_numbers and first < starts_of_numbers[0] and not rows[starts_of_numbers[0] - 1]:
         return starts_of_numbers[0] if all(rows[starts_of_numbers[0]]) and len(rows[first]) != 1 else first
+    is_a_note = bool(wide) and any(re.search(r"\D[:：]\s*\S", cell) for cell in rows[first])
+    if is_a_note and starts_of_numbers and starts_of_numbers[0] - first <= _MOST_LEVELS:
+        return next((i for i in wide if first < i <= starts_of_numbers[0]), first)
     above = first - 1
     if (
         above in filled

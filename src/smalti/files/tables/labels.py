@@ -6,7 +6,9 @@ from enum import Enum, auto
 
 _SURE = r"(?:grand|sub)[- ]?totals?|[合总總小共] *[计計]"
 _BARE = r"totals?|sum|总和"
-_HINTS = rf"{_SURE}|\b(?:totals?|totale|sum|summe|gesamt\w*|overall|all)\b|[总總][和额額数數共]|汇总"
+_HINTS = rf"{_SURE}|\b(?:totals?|totale|summe|gesamt\w*)\b|[总總][和额額数數共]|汇总|累[计計]"
+_FAINT_HINT = re.compile(r"\b(?:sum|overall|all)\b", re.IGNORECASE)
+_EXTREME = re.compile(r"(?:max|min)(?:imum)?|highest|lowest|最[高低大小]\w?", re.IGNORECASE)
 _MEAN = re.compile(r"(?:\w+ )?(?:average|mean|avg\.?)(?: \w+)?[:：]?|\w{0,3}平均\w{0,3}[:：]?", re.IGNORECASE)
 _WHOLE_LABEL = re.compile(rf"[\s*]*(?:(?P<sure>{_SURE})|{_BARE})[\s*]*(?:[(（].*[)）])?[:：]?", re.IGNORECASE)
 _HINT = re.compile(_HINTS, re.IGNORECASE)
@@ -22,7 +24,9 @@ class Label(Enum):
     BARE = auto()
     """Just "Total", which is also a company and a kind of eclipse."""
     HINT = auto()
+    FAINT = auto()
     MEAN = auto()
+    EXTREME = auto()
     MISSING = auto()
     OTHER = auto()
 
@@ -39,4 +43,8 @@ def label_among(texts: Sequence[str]) -> tuple[Label, str]:
             return Label.MEAN, text
         if _HINT.search(text):
             return Label.HINT, text
+        if _EXTREME.fullmatch(text):
+            return Label.EXTREME, text
+        if _FAINT_HINT.search(text):
+            return Label.FAINT, text
     return (Label.OTHER, texts[0]) if texts else (Label.MISSING, "")

@@ -46,7 +46,8 @@ def is_error(cell: str) -> bool:
 def _split(cell: str, among_scales: bool = False) -> tuple[str, Affixes] | None:
     if len(cell) > 60:
         return None
-    text = " ".join(cell.translate(_PLAINLY).split())
+    # Exports put a mark in front, to keep a spreadsheet from reading the cell.
+    text = " ".join(cell.translate(_PLAINLY).lstrip("`'\u200e\u200f").split())
     if (parts := _IN_PARTS.match(text)) and sum(map(bool, parts.groups())) > 1 and any(parts.groups()[:2]):
         powers = (*(CHINESE_POWERS[word] for word in "亿万千"), 0)
         whole = sum(int(part) * 10**power for part, power in zip(parts.groups("0"), powers, strict=True))

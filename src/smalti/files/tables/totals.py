@@ -17,6 +17,7 @@ Array = NDArray[np.float64]
 
 # Part of each sure label. Plain text is searched many times faster than a pattern.
 _TELLTALES = ("total", "计", "計")
+_NAMED = (Label.SURE, Label.BARE, Label.HINT)
 _MOST_SECTIONS = 30
 _MOST_COLUMNS = 40
 _ROUNDING = 0.002
@@ -32,10 +33,12 @@ class Totals:
         self.column_doubts: dict[str, str] = {}
         self._summed = list(number_columns)[:_MOST_COLUMNS]
         self._has_text = len(columns) > len(self._summed)
-        self._running = np.zeros((2, len(self._summed)))
-        """Of each column's data so far: the sum, and how many cells are not zero."""
+        self._running = np.zeros((3, len(self._summed)))
+        """Of each column's data so far: the sum, how many cells are not zero, and how many rows there are."""
         self._starts = deque([self._running], _MOST_SECTIONS)
+        self._least, self._most = np.full((2, len(self._summed)), [[math.inf], [-math.inf]])
         self._top: tuple[str, Array] | None = None
+        self._labels_may_lack = not self._has_text
 
     def removed_from(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         for batch, following in pairwise(chain(batches, [None])):
@@ -48,9 +51,9 @@ class Totals:
             return batch
         numbers = np.array([batch.numbers(name) for name in self._summed]).T
         amounts = np.nan_to_num(numbers)
-        is_first = not self._running.any()
+        is_first = not self._running[:2].any()
         if not (is_first or is_last or self.left_out or self._may_hold_totals(batch, amounts)):
-            self._running = self._running + np.array([amounts.sum(0), np.count_nonzero(amounts, 0)])
+            self._add(amounts)
             return batch
         last = int(np.flatnonzero(amounts.any(1)).max(initial=0)) if is_last else -1
         is_data = [self._takes(batch.row(i), figures, i == last) for i, figures in enumerate(amounts)]
@@ -62,14 +65,25 @@ class Totals:
         is_sum = (abs(amounts - above) < 1e-9 * abs(above)).any()
         return bool(is_sum) or any(word in text for text in texts for word in _TELLTALES)
 
+    def _add(self, rows: Array) -> None:
+        counts = np.count_nonzero(rows, 0)
+        self._running = self._running + np.array([rows.sum(0), counts, np.full_like(counts, len(rows))])
+        self._least, self._most = np.minimum(self._least, rows.min(0)), np.maximum(self._most, rows.max(0))
+
     def _takes(self, row: dict[str, str], figures: Array, is_last: bool) -> bool:
         """Whether the row is data, which is then added to the sums."""
         texts = [c for n, c in row.items() if not (is_blank(c) or (n in self._summed and decimal_marks(c)))]
-        kind, label = label_among(texts) if texts or self._has_text else (Label.OTHER, "")
-        is_top = not self._running.any() and self._top is None
-        stands_alone = all(text == label for text in texts)
-        is_total = figures.any() and self._is_sum(figures, kind)
-        if (
+        kind, label = label_among(texts)
+        if kind is Label.MISSING and self._labels_may_lack:
+            kind = Label.OTHER
+        is_top, stands_alone = not self._running[:2].any() and self._top is None, len({*texts}) < 2
+        is_total = bool(figures.any()) and self._follows(figures, kind, is_last)
+        if is_total and not stands_alone and kind not in _NAMED:
+            # With a date and a payee of its own, it may be the payment of all that went before.
+            is_total = kind is not Label.OTHER and self._follows(figures, kind, is_last, in_full=True)
+            if kind is Label.OTHER:
+                self.doubts.append(f"The row {label!r} is the sum of the rows above it, and was counted too.")
+        elif (
             not is_total
             and stands_alone
             and (kind is Label.SURE or (kind is Label.BARE and (is_top or is_last)))
@@ -77,7 +91,12 @@ class Totals:
             is_total = True
             if not is_top:
                 self._note_mismatch(label, figures)
-        elif not is_total and stands_alone and figures.any() and speaks_of_a_total(label):
+        elif (
+            not is_total
+            and figures.any()
+            and speaks_of_a_total(label)
+            and (stands_alone or kind is not Label.HINT)
+        ):
             self.doubts.append(f"The row {label!r} was kept, since it is not the sum of the rows above it.")
         if is_top and figures.any():
             self._top = "" if is_total else label, figures
@@ -85,28 +104,34 @@ class Totals:
             self.left_out += 1
             self._starts.append(self._running)
         else:
-            self._running = self._running + [figures, figures != 0]  # noqa: RUF005 (these are arrays)
+            self._add(figures[np.newaxis])
+            self._labels_may_lack |= not texts and bool(figures.any())
         return not is_total
 
-    def _is_sum(self, figures: Array, kind: Label) -> bool:
-        """Of all data above, or of that since an earlier total. The weaker the label, the more must fit."""
-        is_named = kind in (Label.SURE, Label.BARE, Label.HINT)
-        fewest = 3 if kind is Label.OTHER else 1 if is_named and self.left_out else 2
+    def _follows(self, figures: Array, kind: Label, is_last: bool = False, *, in_full: bool = False) -> bool:
+        """From all data above, or that since an earlier total. The weaker the label, the more must fit."""
+        if kind is Label.EXTREME:
+            return any(((figures == end) | (figures == 0)).all() for end in (self._least, self._most))
+        fewest = 1 if kind is Label.SURE or (kind in _NAMED and self.left_out) else 2 + (kind is Label.OTHER)
         own = [(i, figure) for i, figure in enumerate(figures.tolist()) if figure]
         for since in (self._running, *(self._running - start for start in self._starts if start.any())):
-            sums, counts = since.tolist()
+            sums, counts, rows = since.tolist()
             fitting = [
                 figure
                 for i, figure in own
-                if counts[i] >= fewest and _follows_from(figure, sums[i], counts[i], kind)
+                if counts[i] >= fewest and _fits(figure, sums[i], counts[i], rows[i], kind)
             ]
-            is_most = 2 * len(fitting) >= len(own)
-            if fitting and (is_named or (is_most and (kind is not Label.OTHER or _is_no_accident(fitting)))):
+            is_enough = len(fitting) == len(own) if in_full else 2 * len(fitting) >= len(own)
+            if kind is Label.FAINT:
+                is_enough &= is_last or _digits_in(fitting) > 1
+            elif kind is Label.OTHER:
+                is_enough &= bool(is_last and self.left_out) or _digits_in(fitting) >= _CONVINCING_DIGITS
+            if fitting and (kind in _NAMED or is_enough):
                 return True
         return False
 
     def _note_mismatch(self, label: str, figures: Array) -> None:
-        sums, counts = (self._running - self._starts[-1]).tolist()
+        sums, counts, _ = (self._running - self._starts[-1]).tolist()
         for name, figure, total, count in zip(self._summed, figures.tolist(), sums, counts, strict=True):
             if figure and count and not math.isclose(figure, total, rel_tol=_ROUNDING):
                 self.column_doubts[name] = (
@@ -117,20 +142,24 @@ class Totals:
     def _check_top_row(self) -> None:
         if self._top and self._top[0]:
             label, figures = self._top
-            self._running, self._starts = self._running - [figures, figures != 0], deque()
-            if self._is_sum(figures, Label.HINT if speaks_of_a_total(label) else Label.OTHER):
+            self._running, self._starts = self._running - [figures, figures != 0, 0 * figures + 1], deque()
+            if self._follows(figures, Label.HINT if speaks_of_a_total(label) else Label.OTHER):
                 self.doubts.append(
                     f"The first row, {label!r}, is the sum of the others, and was counted too."
                 )
 
 
-def _follows_from(figure: float, total: float, count: float, kind: Label) -> bool:
-    if kind is Label.MEAN:
-        return math.isclose(figure, total / count, rel_tol=_ROUNDING)
+def _fits(figure: float, total: float, count: float, rows: float, kind: Label) -> bool:
+    if kind is Label.MEAN:  # as far as it is written, over the filled cells or over all
+        places = len(f"{figure:.12g}".partition(".")[2])
+        rounding = 0.51 * 10**-places if places else 0
+        return any(
+            math.isclose(figure, total / n, rel_tol=_ROUNDING, abs_tol=rounding) for n in (count, rows)
+        )
     if figure == count + 1 and kind not in (Label.SURE, Label.BARE):
         return False  # in a column that numbers the rows, the third is the sum of those above it
     return math.isclose(figure, total, rel_tol=1e-12 if kind in (Label.MISSING, Label.OTHER) else _ROUNDING)
 
 
-def _is_no_accident(figures: list[float]) -> bool:
-    return sum(len(re.sub(r"\D", "", f"{n:.12g}").strip("0")) for n in figures) >= _CONVINCING_DIGITS
+def _digits_in(figures: list[float]) -> int:
+    return sum(len(re.sub(r"\D", "", f"{n:.12g}").strip("0")) for n in figures)

@@ -38,15 +38,17 @@ _CURRENCIES = {
 CHINESE_POWERS = {"万亿": 12, "亿": 8, "億": 8, "千万": 7, "百万": 6, "十万": 5, "万": 4, "萬": 4, "千": 3}
 _POWERS = CHINESE_POWERS | {"k": 3, "thousand": 3, "lakh": 5, "m": 6, "mn": 6, "mln": 6, "million": 6}
 _POWERS |= {"crore": 7, "b": 9, "bn": 9, "billion": 9, "trillion": 12}
+_POWERS |= {f"{word}s": power for word, power in _POWERS.items() if len(word) > 3} | {"mm": 6, "mil": 6}
 _ORDINAL_ENDINGS = ("st", "nd", "rd")
 _ALSO_UNITS = ("m", "b", "B")
+_ONLY_IN_MONEY = ("mm", "mil")
 
 _BEFORE = re.compile(r"[-+( ]*(?P<currency>[^-+( ]*)[-+( ]*")
 _AFTER = re.compile(
     rf"\.?(?P<minus>-?) ?(?P<scale>{'|'.join(CHINESE_POWERS)}|(?i:{'|'.join(_POWERS)})(?![^\W_]))?"
     r"[) ]*(?P<unit>[^-+() ]*)\)?"
 )
-_UNIT = re.compile(r"[%‰°]?(?:[^\W\d_⁰¹²³⁴-⁹]{1,5}[²³]?)?")
+_UNIT = re.compile(r"[%‰°]?(?:[^\W\d_⁰¹²³⁴-⁹]{1,5}[²³]?)?(?:/[^\W\d_]{1,5})?")
 
 
 class Affixes(NamedTuple):
@@ -76,7 +78,8 @@ def read_affixes(before: str, after: str, among_scales: bool = False) -> Affixes
         return None
     currency, scale, unit = front["currency"], back["scale"] or "", back["unit"]
     is_money = is_currency(currency) or is_currency(unit)
-    if not is_money and ((scale in _ALSO_UNITS and not among_scales) or (scale == "千" and unit)):  # 千克
+    may_be_a_unit = (scale in _ALSO_UNITS and not among_scales) or scale.casefold() in _ONLY_IN_MONEY
+    if not is_money and (may_be_a_unit or (scale == "千" and unit)):  # 千克
         scale, unit = "", scale + unit
     signs = before.count("-") + before.count("+") + len(back["minus"])
     if (

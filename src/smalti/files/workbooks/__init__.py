@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from smalti.errors import InvalidArgument
 from smalti.files.limits import MAX_DOCUMENT_BYTES, check_archive, check_size, damaged_file, locked_file
+from smalti.files.looks import Look, spelt_out
+from smalti.files.workbooks.exports import exported_rows, is_an_export
 from smalti.files.workbooks.values import as_text
 
 if TYPE_CHECKING:
@@ -25,6 +27,10 @@ class Workbook:
         if zipfile.is_zipfile(path):
             check_archive(path)
         self._path, self._is_xlsx = path, path.suffix.lower() in (".xlsx", ".xlsm")
+        self._is_an_export = is_an_export(path)
+        if self._is_an_export:
+            self.sheet_names = ["Sheet1"]
+            return
         with self._naming_the_cause():
             self._book = CalamineWorkbook.from_path(path)
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -33,6 +39,9 @@ class Workbook:
         """Hidden ones last."""
 
     def rows(self, sheet_name: str) -> Iterator[list[str]]:
+        return exported_rows(self._path) if self._is_an_export else self._stored_rows(sheet_name)
+
+    def _stored_rows(self, sheet_name: str) -> Iterator[list[str]]:
         with self._naming_the_cause():
             sheet = self._book.get_sheet_by_name(sheet_name)
         computed = self._worked_out(sheet_name)
@@ -59,6 +68,9 @@ class Workbook:
                 for column, mark in marked.items():
                     if isinstance(mark, str) and column >= left:
                         _put(texts, column - left, mark)
+                    elif isinstance(mark, Look):
+                        if 0 <= column - left < len(row):
+                            texts[column - left] = spelt_out([(texts[column - left], mark)])[0]
                     elif 0 <= column - left < len(row) and type(row[column - left]) in (int, float):
                         texts[column - left] = mark.show(texts[column - left])  # type: ignore[union-attr]
                 marked_row, marked = next(marks, (-1, {}))

@@ -14,12 +14,10 @@ from zipfile import ZipFile
 
 from smalti.files.state import kept_while_unchanged
 from smalti.files.workbooks.displays import display_of
-from smalti.files.workbooks.values import as_text
+from smalti.files.workbooks.values import DAY, DAY_ZERO, as_text, date_numbered
 from smalti.files.workbooks.xlsx import Formula, Package
 
 MAX_SECONDS = 30
-
-_DAY_ZERO, _DAY = datetime.datetime(1899, 12, 30), datetime.timedelta(days=1)
 
 Formulas = dict[str, list[Formula]]
 """Of each sheet."""
@@ -57,8 +55,7 @@ def _shown(value: Any, formula: Formula) -> str:
     if isinstance(value, str | bool):
         return as_text(value)
     if formula.is_a_date and 0 < value < 2_000_000:
-        moment = _DAY_ZERO + datetime.timedelta(seconds=round(value * _DAY.total_seconds()))
-        return as_text(moment if value % 1 else moment.date())
+        return as_text(date_numbered(value))
     display = display_of(formula.number_format)
     return display.show(as_text(value)) if display else as_text(value)
 
@@ -97,15 +94,13 @@ def _calculate(path: Path) -> dict[str, list[Any]]:
 
 def _put(model: Any, place: tuple[int, int, int], value: Any) -> None:
     if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(_DAY_ZERO, value)
+        value = datetime.datetime.combine(DAY_ZERO, value)
     if isinstance(value, datetime.date):
-        value = datetime.datetime.fromisoformat(value.isoformat()) - _DAY_ZERO
+        value = datetime.datetime.fromisoformat(value.isoformat()) - DAY_ZERO
     if isinstance(value, bool):
         model.update_cell_with_bool(*place, value)
     elif not isinstance(value, str):
-        model.update_cell_with_number(
-            *place, value / _DAY if isinstance(value, datetime.timedelta) else value
-        )
+        model.update_cell_with_number(*place, value / DAY if isinstance(value, datetime.timedelta) else value)
     elif value:
         model.update_cell_with_text(*place, value)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from smalti.files.tables.units import is_currency
+from smalti.files.looks import Look
+from smalti.files.tables.units import CHINESE_POWERS, is_currency
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|([$€£¥￥₹₩])')
 _CODE = re.compile(r"0{2,}(?:[- ]0+)*|0(?:[- ]0+)+")
@@ -32,8 +33,8 @@ class Display:
         return f"-{self.currency}{number[1:]}" if number[0] == "-" else self.currency + number
 
 
-Mark = Display | str
-"""How to show a cell's number, or the text that stands in its place."""
+Mark = Display | Look | str
+"""How to show a cell's number, the look of the whole cell, or the text that stands in its place."""
 Marks = Iterator[tuple[int, dict[int, Mark]]]
 """By row and then column, counted from 0, with the rows in order."""
 
@@ -46,7 +47,10 @@ def display_of(number_format: str) -> Display | None:
         return Display(is_percent=True)
     if _CODE.fullmatch(code := re.sub(r'["\\]', "", positive)):
         return Display(code=code)
-    return next((Display(currency=text) for text in literals if is_currency(text)), None)
+    # With a comma at its end, or a point of its own, the format itself does the dividing.
+    is_as_stored = not re.search(r",(?![#0])|!|\\\.|\"\.\"", positive)
+    scales = [text for text in literals if is_as_stored and text.removesuffix("元") in CHINESE_POWERS]
+    return next((Display(currency=text) for text in [*scales, *filter(is_currency, literals)]), None)
 
 
 def shows_a_date(number_format: str) -> bool:

@@ -2,6 +2,8 @@
 
 import datetime
 
+DAY_ZERO, DAY = datetime.datetime(1899, 12, 30), datetime.timedelta(days=1)
+
 
 def as_text(value: object) -> str:
     match value:
@@ -12,3 +14,8 @@ def as_text(value: object) -> str:
         case datetime.date() | datetime.time():
             return value.isoformat()
     return str(value)
+
+
+def date_numbered(days: float) -> datetime.date:
+    moment = DAY_ZERO + datetime.timedelta(seconds=round(days * DAY.total_seconds()))
+    return moment if days % 1 else moment.date()

@@ -47,7 +47,8 @@ class Package:
         return {name.get("name"): name.text or "" for name in self._book.iterfind(".//{*}definedName")}
 
     def marks(self, sheet: str) -> Marks:
-        displays = {style: shown for style, code in self._formats.items() if (shown := display_of(code))}
+        displays: dict[str, Mark] = {s: d for s, code in self._formats.items() if (d := display_of(code))}
+        displays |= (struck := dict.fromkeys(self._struck_styles(), Look.STRUCK))
         in_use = re.compile(rf"""s=["'](?:{"|".join(displays)})["']""".encode())
         if not (self._marked_strings or self._holds(self.sheets[sheet], _ERROR, in_use, _LOOKS)):
             return
@@ -62,7 +63,7 @@ class Package:
                     mark = _with_looks(cell)
                 else:
                     mark = displays.get(cell.get("s", "0"))
-                if mark:
+                if mark := mark or struck.get(cell.get("s", "0")):
                     marks[column] = mark
             yield number, marks
 
@@ -77,6 +78,14 @@ class Package:
                     value = cell.findtext("{*}v")
                     if (not value and cell.get("t") != "str") or (wants_it and value in ("0", "", None)):
                         yield Formula(number, column, formula, self._formats.get(cell.get("s", "0"), ""))
+
+    def _struck_styles(self) -> list[str]:
+        styles = self._part("xl/styles.xml")
+        fonts = enumerate(styles.iterfind("{*}fonts/{*}font"))
+        struck = {str(n) for n, font in fonts if is_switched_on(font.find("{*}strike"))}
+        return [
+            str(n) for n, s in enumerate(styles.iterfind("{*}cellXfs/{*}xf")) if s.get("fontId") in struck
+        ]
 
     @cached_property
     def _formats(self) -> dict[str, str]:
