@@ -1,5 +1,6 @@
 """What a document says only by its look, its forms or its attachments is in the text that is read."""
 
+import datetime
 import io
 from email.message import EmailMessage
 
@@ -8,7 +9,7 @@ import pytest
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Paragraph, SimpleDocTemplate
+from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from smalti.files.documents import mail
 from smalti.skills import document_reader, local_file_search
@@ -54,6 +55,11 @@ RAISED, LOWERED = (f'<w:vertAlign w:val="{way}script"/>' for way in ("super", "s
         (run("Pay ") + run("less", "<w:vanish/>"), "Pay [hidden: less]"),
         (run("10") + run("5", RAISED), "10^5"),
         (run("10") + run("-", RAISED) + run("3", RAISED), "10^-3"),
+        (run("10") + "<w:r><w:noBreakHyphen/></w:r>" + run("15"), "10-15"),
+        (run("12") + "<w:r><w:cr/></w:r>" + run("350"), "12\n350"),
+        (run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "5 μg"),
+        ('<w:r><w:sym w:font="Wingdings 2" w:char="F052"/></w:r>' + run("同意"), "☑同意"),
+        (f"<m:oMathPara>{term('oMath', 'x=1')}{term('oMath', '2y=6')}</m:oMathPara>", "x=1; 2y=6"),
         (run("5") + run("th", RAISED), "5th"),
         (run("H") + run("2", LOWERED) + run("O"), "H₂O"),
         (f"<w:moveFrom>{run('B ')}</w:moveFrom>{run('A ')}<w:moveTo>{run('B')}</w:moveTo>", "A B"),
@@ -77,6 +83,56 @@ def test_a_look_that_comes_from_a_style_counts(read):
     assert read("a.docx", saved(document)) == "[struck out: 40] 55"
 
 
+def test_clauses_have_their_numbers_and_comments_are_kept(read):
+    document = docx.Document()
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:start w:val="{start}"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for n, (start, form, text) in enumerate(
+            [(10, "chineseCounting", "第%1条"), (1, "lowerRoman", "(%2)")]
+        )
+    )
+    lists = document.part.numbering_part.element
+    lists.insert(0, parse_xml(f'<w:abstractNum {NAMESPACES} w:abstractNumId="90">{levels}</w:abstractNum>'))
+    number = lists.add_num(90).numId
+    for level in (0, 1, 1, 0, 1):
+        paragraph = document.add_paragraph("x")
+        setting = paragraph._p.get_or_add_pPr().get_or_add_numPr()
+        setting.get_or_add_ilvl().val, setting.get_or_add_numId().val = level, number
+    document.add_comment(document.add_paragraph("Fee", "List Number").runs, "Too high", author="Legal")
+    *clauses, _, comment = read("a.docx", saved(document)).splitlines()
+    assert clauses == ["第十条 x", "(i) x", "(ii) x", "第十一条 x", "(i) x", "1. Fee"]
+    assert "Legal" in comment and comment.endswith("Too high")
+
+
+def test_a_chart_has_its_dates_and_percentages(read):
+    from pptx import Presentation
+    from pptx.chart.data import CategoryChartData
+
+    deck, data = Presentation(), CategoryChartData(number_format="0%")
+    data.categories = [datetime.date(2026, 1, 1)]
+    data.add_series("Share", [0.25])
+    deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_chart(4, 0, 0, 99, 99, data)
+    assert read("a.pptx", saved(deck)).endswith("| 2026-01-01\nShare | 25%")
+
+
+def test_a_blank_cell_of_a_pdf_keeps_its_place(read):
+    rows = [["Memo", "Debit", "Credit"], ["Rent", "500", "1"], ["Refund", "", "200"]]
+    SimpleDocTemplate(data := io.BytesIO()).build([Table(rows, colWidths=80)])
+    assert read("a.pdf", data.getvalue()).endswith("Refund |  | 200")
+
+
+def test_a_form_may_have_its_labels_below_and_a_code_keeps_its_hyphen(read):
+    canvas = Canvas(data := io.BytesIO())
+    for height, label, value in [(680, "Fee", "43"), (642, "City", "Oslo")]:
+        canvas.drawString(50, height, label)
+        canvas.acroForm.textfield(name=f"f{height}", value=value, x=50, y=height + 14, height=18)
+    canvas.drawString(50, 300, "ref AB-")
+    canvas.drawString(50, 286, "1234")
+    canvas.save()
+    assert read("a.pdf", data.getvalue()).endswith("Fee 43\nCity Oslo\nref AB-1234")
+
+
 def test_slides(read):
     from pptx import Presentation
 
@@ -92,6 +148,7 @@ def test_slides(read):
     ("markup", "text"),
     [
         ("It costs <strike>40</strike> 55 now.", "It costs [struck out: 40] 55 now."),
+        ("Take 10<super>-3</super> mol.", "Take 10^-3 mol."),
         ("It costs <u>40</u> now.", "It costs 40 now."),
         ("About 10<super>5</super> cells in H<sub>2</sub>O.", "About 10^5 cells in H₂O."),
     ],
@@ -148,6 +205,28 @@ def test_an_emails_html_keeps_its_strikes_and_tables(read):
     html = "<style>p {}</style><p><s>40</s>55</p><table><tr><td>rope</td><td>43</td></tr></table>"
     message.add_alternative(html, subtype="html")
     assert read("a.eml", bytes(message)).endswith("[struck out: 40] 55\nrope | 43")
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<table><tr><td colspan=2>Refund<td>20</table>", "Refund | | 20"),
+        ("<style>.old {text-decoration: line-through}</style><b class=old>40</b>55", "[struck out: 40] 55"),
+        ("<pre>a 1\n2 b</pre>", "a 1\n2 b"),
+        ("", "Only plain"),
+    ],
+)
+def test_more_of_an_emails_html(read, html, text):
+    (message := letter("Only plain")).add_alternative(html, subtype="html")
+    assert read("a.eml", bytes(message)).endswith(text)
+
+
+@pytest.mark.parametrize(
+    ("named", "real"), [("iso-8859-1", "cp1252"), ("x-gbk", "gb18030"), ("us-ascii", "utf-8")]
+)
+def test_an_email_with_a_loosely_named_character_set_and_a_mistyped_address(read, named, real):
+    source = f"Cc: x@\nContent-Type: text/plain; charset={named}\n\nFee: €55, or €50"
+    assert read("a.eml", source.encode(real)).endswith("€55, or €50")
 
 
 def test_too_many_attachments_are_refused(workspace, write):

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from smalti.files.tables.table import Table
 from smalti.skills import table_analyzer
 from smalti.tables.database import Database
 from smalti.tables.sources import sources_in
@@ -46,6 +47,10 @@ def column(analysed):
         (["USD 1,200", "$300", "50 dollars"], 1550),
         (["¥12", "30元", "RMB 8"], 50),
         (["$(1,200.50)", "300-", "−20", "$ -", "2,000"], 479.5),
+        (["5 lakhs", "1 crore"], 10_500_000),
+        (["$1.5MM", "$800K"], 2_300_000),
+        (["`100.00", "'250", "\u200e-50"], 300),
+        (["25元/斤", "30元/斤"], 55),
         (["1,23,456", "1,000"], 124_456),
         (["１２", "3 000"], 3012),
         (["1st", "2nd", "3rd", "11th", "20th"], 37),
@@ -63,6 +68,9 @@ def test_numbers_as_people_write_them(column, cells, total):
         (["12,500", "8,300", "3,291", "13,5"], 24_091, "13,5"),
         (["$10", "$20", "€5"], 30, "€5"),
         (["10", "20", "3 kg"], 30, "3 kg"),
+        (["$5", "$7", "€2M"], 12, "€2M"),
+        (["1.5w", "2w"], 3.5, "ten thousand"),
+        (["1.250 €", "2.500 €"], 3.75, "ambiguous"),
         (["10", "20", "#DIV/0!"], 30, "#DIV/0!"),
         (["10", "20", "about ten"], 30, "about ten"),
     ],
@@ -106,6 +114,42 @@ def test_subtotals_a_total_and_an_average_are_all_left_out(analysed):
 )
 def test_data_that_only_looks_like_a_total_is_kept(analysed, text):
     assert analysed(text)["num_rows"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("day,memo,n\nMon,a,45.20\nTue,b,60.15\nWed,c,8.50\nThu,Card payment,113.85\n", 227.7),
+        ("product,n,price\nSoap,1,3.5\nMilk,1,1.2\nAll purpose flour,2,4.8\nEggs,6,0.4\n", 10),
+        ("name,rating,age,n\nAnn,Good,30,85\nBob,Poor,40,50\nCy,Below average,35,61\n", 196),
+        ("region,n\nNorth,100\n,100\n,200\nSouth,50\n", 450),
+        ("name,n\nAnn,8\nBob,6\nCy,9\nAverage,7.7\n最高分,9\n最低分,6\n", 23),
+        ("name,n\nAnn,80\nBob,0\nCy,100\nAverage,60\n", 180),
+        ("item,n\na,100\nb,250\nSubtotal,350\nVAT,35\nAmount due,385\n", 385),
+        ("部门,姓名,n\n财务,甲,8000\n财务,小计,8000\n销售,乙,7000\n销售,丙,6500\n销售,小计,13500\n", 21500),
+        ("摘要,n\n收款,1200\n收款,450\n本月合计,1650\n本年累计,1650\n收款,700\n", 2350),
+        ("项目,行次,n\n栏次,,1\n甲,1,100\n乙,2,250\n", 350),
+        ("编制单位：某公司,2026年1月,单位：万元\n项目,n,上期\n甲,100,90\n乙,250,200\n", 350),
+        ("项目,n,2024年度\n,£000,£000\n甲,100,120\n乙,250,300\n", 350),
+    ],
+)
+def test_data_is_told_from_summaries_and_headings(analysed, text, total):
+    assert analysed(text)["totals"]["n"] == total
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (["2026-01-05 4:20PM", "2026-01-06 3:20 a.m."], "2026-01-05T16:20:00"),
+        (["2026/1/5 下午3:20:00", "2026/2/15 上午9:00:00"], "2026-01-05T15:20:00"),
+        (["26/01/05", "26/02/15"], "2026-01-05"),
+        (["2026.10", "2026.1"], "2026-10"),
+        (["15/03/65", "20/04/72"], "1965-03-15"),
+    ],
+)
+def test_dates_as_people_write_them(write, cells, first):
+    table = Table(write("t.csv", as_csv([["日期", "n"], *([cell, 1] for cell in cells)])))
+    assert table.date_styles["日期"].read(cells[0]) == first
 
 
 def test_a_total_that_does_not_add_up_is_told_of(analysed):

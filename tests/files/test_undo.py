@@ -136,3 +136,28 @@ def test_a_damaged_line_or_copy_is_named_and_the_rest_is_undone(workspace, write
     done = undo()
     assert (done.removed, path.read_text()) == (["c"], "one\nb\n")
     assert "damaged" in done.left["a.txt"] and "1 line(s)" in done.warnings[0]
+
+
+def test_a_file_that_changed_since_it_was_read_is_not_overwritten(workspace, write):
+    file = write("a.txt", "one\n")
+
+    def typed_meanwhile(request):
+        file.write_text("one\nmine\n")
+        return 'write_file(path="a.txt", content="ONE")'
+
+    model = ScriptedModel(['read_file(path="a.txt")', typed_meanwhile, "Done."])
+    result = Agent(model, toolset(), workspace=workspace, approve=allow_all).run("Rewrite a.txt.")
+    assert (file.read_text(), result.assurance) == ("one\nmine\n", "not_done")
+
+
+def test_a_file_that_changes_while_the_user_decides_is_shown_again(workspace, write):
+    file, previews = write("a.txt", "one\n"), []
+
+    def approve(request):
+        previews.append(request.preview)
+        file.write_text("one\nmine\n")
+        return "-mine" not in request.preview
+
+    model = ScriptedModel(['write_file(path="a.txt", content="ONE")', "Done."])
+    Agent(model, toolset(), workspace=workspace, approve=approve).run("Rewrite a.txt.")
+    assert (file.read_text(), len(previews)) == ("one\nmine\n", 2)

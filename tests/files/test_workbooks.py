@@ -108,3 +108,19 @@ def test_merged_headings_name_the_columns_below_them(workspace, write):
 
     write("t.xlsx", made(fill))
     assert output(table_analyzer, workspace, path="t.xlsx")["totals"] == {"上半年 收入": 30, "上半年 支出": 9}
+
+
+def test_a_cell_struck_as_a_whole_and_a_scale_in_the_format_are_shown(rows_of):
+    def fill(book, sheet):
+        sheet.write_row(0, 0, ["fee", 40], book.add_format({"font_strikeout": True}))
+        for column, code in enumerate(['0.0"万"', '0!.0,"万"'], 2):
+            sheet.write(0, column, 12, book.add_format({"num_format": code}))
+
+    assert rows_of("t.xlsx", made(fill)) == [["[struck out: fee]", "[struck out: 40]", "12 万", "12"]]
+
+
+@pytest.mark.parametrize(
+    "text", ["item\tfee\nrope\t43\n", "<table><tr><td>item<td>fee<tr><td>rope<td>43</table>"]
+)
+def test_an_export_that_is_only_named_xls(rows_of, text):
+    assert rows_of("t.xls", text) == [["item", "fee"], ["rope", "43"]]

@@ -44,6 +44,10 @@ CASES = {
     ],
 }
 BOTH_TRUE = [
+    ("One of my kids is 7.", "One of my kids is 12."),
+    ("Invoice: 1041 is unpaid.", "Invoice: 1042 is unpaid."),
+    ("Sam is a 2019 winner.", "Sam is a 2021 winner."),
+    ("漏水的是3号房。", "漏水的是5号房。"),
     ("Vitamin A dose is 700 micrograms.", "Vitamin D dose is 15 micrograms."),
     ("My son is 7.", "Update: my son is 120 cm."),
     ("I am allergic to peanuts.", "Actually, I am allergic to shellfish."),
@@ -99,6 +103,10 @@ def test_the_users_wording_shows_a_conflict_and_replaces_nothing():
 @pytest.mark.parametrize(("chance", "expected"), [(0.99, "replaces"), (0.6, "may_conflict"), (0.01, "adds")])
 def test_only_a_model_that_is_sure_replaces(chance, expected):
     assert relation("I live in York.", "I live in Leeds.", chance_outdated=chance) == expected
+
+
+def test_the_model_can_keep_what_looks_like_a_new_figure():
+    assert relation("The exam is on 3 May.", "The exam is on 9 May.", chance_outdated=0) == "may_conflict"
 
 
 def test_a_sentence_that_says_more_is_kept_whatever_the_model_says():

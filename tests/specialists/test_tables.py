@@ -137,3 +137,44 @@ def test_documents_are_read_where_the_tables_give_nothing(ask, write):
         "Petrel: dogs, owner, fee?", ASK, *["No."] * 4, "Words: on a lead\nAnswer: On a lead.", "yes"
     )
     assert result.evidence[0].path == "rules.md"
+
+
+SALES = "region,code,status,amount\nNorth,A10,Not paid,0\nNorthwest,A11,Not paid,75\nSouth,B2,Paid,250\n"
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT count(*) FROM sales WHERE region = 'North' AND status = 'Paid'", [[0]]),
+        ("SELECT sum(amount) FROM sales WHERE region = 'North'", [[0]]),
+        ("SELECT sum(amount) FROM sales WHERE code = 'A1'", [[None]]),
+        ("SELECT sum(amount) FROM sales -- don't add all\nWHERE region = 'South'; Done.", [[250]]),
+    ],
+)
+def test_code_never_spoils_a_right_query(ask, write, sql, rows):
+    write("sales.csv", SALES)
+    worded = [] if rows == [[None]] else [f"It is {rows[0][0]}."]
+    assert ask("Paid in North, South or A1, in sales.csv?", ASK, sql, sql, *worded).evidence[0].rows == rows
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_kept"),
+    [
+        ("Petrel pays 1200.1, and Tern II pays 80.2.", True),
+        ("Petrel pays 80.2, and Tern II pays 1200.1.", False),
+        ("Petrel pays 1200.1 million, and Tern II pays 80.2.", False),
+    ],
+)
+def test_a_sentence_must_keep_each_figure_as_it_is_and_with_its_row(ask, sentence, is_kept):
+    sql = "SELECT boat, fee FROM berths"
+    assert (ask("Fees by boat?", ASK, sql, sql, sentence).answer == sentence) is is_kept
+
+
+def test_rankings_in_opposite_order_do_not_agree(ask):
+    rising = "SELECT boat FROM berths ORDER BY fee"
+    result = ask("Rank the boats by fee.", ASK, rising, f"{rising} DESC", "No idea.")
+    assert result.assurance == "not_found"
+
+
+def test_a_figure_that_the_query_only_repeats_is_no_answer(ask):
+    assert ask("Total fees?", ASK, *["SELECT 9999 FROM berths LIMIT 1"] * 4).assurance == "not_found"

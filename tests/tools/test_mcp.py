@@ -148,6 +148,23 @@ def test_a_structured_result_is_read_unless_the_text_repeats_it(scripted, said, 
         assert results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0].view == view
 
 
+def test_a_number_inside_another_does_not_hide_the_structured_result(scripted):
+    result = text("Orders of 2025.") | {"structuredContent": {"late": 5}}
+    with scripted({"tools/call": lambda params: result}) as tools:
+        assert "late" in results(tools, ToolCall(name="s_a", args={}), approve=allow_all)[0].view
+
+
+def test_what_the_parts_of_a_schema_say_of_one_value_is_joined(scripted):
+    sizes = {"allOf": [{"type": "array", "items": {"type": "integer"}}, {"items": {"minimum": 1}}]}
+    choices = [{"properties": {"op": {"const": op}, "sizes": sizes}} for op in ("add", "drop")]
+    listing = {"tools": [{"name": "a", "inputSchema": {"type": "object", "oneOf": choices}}]}
+    with scripted({"tools/list": lambda params: listing}) as (tool,):
+        assert tool.parameters["properties"] == {
+            "op": {"enum": ["add", "drop"]},
+            "sizes": {"type": "array", "items": {"type": "integer", "minimum": 1}},
+        }
+
+
 def test_a_server_without_tools_is_not_asked_for_them(scripted):
     with scripted({"tools/list": lambda params: refuses(404, "no")}, ["resources"]) as tools:
         assert tools == []

@@ -18,6 +18,7 @@ SALES = pd.DataFrame({"city": ["Oslo", "苏州", "Oslo"], "year": [2025, 2025, 2
         (SALES.set_index("city").n, {"result": [["Oslo", 1], ["苏州", 2], ["Oslo", 4]]}),
         (SALES.head(1), {"result": [{"city": "Oslo", "year": 2025, "n": 1}]}),
         (SALES.groupby("year")[["n"]].sum(), {"result": [{"year": 2025, "n": 3}, {"year": 2026, "n": 4}]}),
+        (pd.Series([7], index=range(2020, 2021)), {"2020": 7}),
         (pd.Series([1, None], dtype="Int64"), {"result": [1, None]}),
         ({"day": pd.Timestamp("2026-03-05"), "none": pd.NaT}, {"day": "2026-03-05T00:00:00", "none": None}),
         (np.array(["2026-03-05", "NaT"], "datetime64[ns]"), {"result": ["2026-03-05", None]}),

@@ -94,4 +94,7 @@ def _text_of(part: Any) -> str:
     data, name = part.get_payload(decode=True) or b"", part.get_content_charset("us-ascii")
     if name == "us-ascii" or not (charset := webencodings.lookup(name)):
         return open_bytes_as_text(data, "The email").read()
+    charset = (
+        "gb18030" if charset.name == "gbk" else charset
+    )  # as the standard says, but the library does not
     return str(webencodings.decode(data, charset)[0]).replace("\r\n", "\n")
