@@ -33,7 +33,7 @@ def test_links_lead_somewhere(page):
         ("answers.md", "checked call\n"),
         ("safety.md", ""),
         ("long-work.md", "14\n"),
-        ("memory.md", "Actually, the oven is serviced in May. 2\n"),
+        ("memory.md", "The gate code is now 9020. 2\n"),
         ("plans.md", "42\n"),
         ("moving.md", "17 sacks.\n"),
         ("../CONTRIBUTING.md", "olleH\n"),

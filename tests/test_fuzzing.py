@@ -166,6 +166,7 @@ def test_the_journal(journal, tmp_path, data):
 
 
 def test_a_result_without_its_call_is_named_as_damage():
-    kept = [event for event in read_journal(JOURNALS[-1]) if event.type != "model_replied"]
+    journal = next(path for path in JOURNALS if path.stem.endswith("f9d6564e04"))
+    kept = [event for event in read_journal(journal) if event.type != "model_replied"]
     with pytest.raises(StorageError, match="without the call"):
         RunResult.from_events(kept)

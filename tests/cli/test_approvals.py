@@ -69,4 +69,4 @@ def test_a_files_control_codes_do_not_reach_the_terminal_as_json_either(workspac
     write("a.txt", text := "普通的文字 and plain words \x1b[2J\x9b2J\x7f" + " and more of them" * 20)
     printed = smalti("tool", "read_file", '{"path": "a.txt"}', "-w", workspace).stdout
     assert not set(printed) & set("\x1b\x9b\x7f")
-    assert json.loads(printed)["output"]["content"] == text
+    assert json.loads(printed)["output"]["content"] == text.replace("\x1b[2J", "")  # a log's styling

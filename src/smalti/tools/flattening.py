@@ -36,7 +36,8 @@ class _Flattening:
             return {"type": "object"}
         if next(self._parts) > MOST_PARTS:  # definitions that each use the next twice would fill the memory
             raise UsageError(f"With its references followed, the schema has over {MOST_PARTS:,} parts.")
-        if len(enclosing := (*enclosing, id(schema))) > MOST_LEVELS:
+        enclosing = (*enclosing, id(schema))
+        if len(enclosing) > 2 * MOST_LEVELS:  # a level takes two, with the reference that leads to it
             raise UsageError(f"The schema is nested deeper than the limit of {MOST_LEVELS} levels.")
         flat = {key: value for key, value in schema.items() if key not in _DROPPED}
         for key in flat.keys() & {"items", "additionalProperties"}:
