@@ -20,7 +20,8 @@ _STATES_A_FIGURE = re.compile(
 _ONE_OF_SEVERAL = re.compile(r"^(?:one|an?|some|another) |一[个位]|的$", re.IGNORECASE)
 _LEAD = re.compile(r"(?:(?:at|on|in|about) )?\W?")
 _TOKEN = re.compile(r"[A-Za-z0-9]+|\S")
-_SURE, _DOUBTFUL, _UNLIKELY = 0.9, 0.3, 0.1
+_SURE, _DOUBTFUL, _UNLIKELY = 0.99, 0.3, 0.1
+"""At 0.9, a model lets a second medicine replace the first."""
 _LONGEST_VALUE = 4
 
 
