@@ -178,3 +178,8 @@ def test_rankings_in_opposite_order_do_not_agree(ask):
 
 def test_a_figure_that_the_query_only_repeats_is_no_answer(ask):
     assert ask("Total fees?", ASK, *["SELECT 9999 FROM berths LIMIT 1"] * 4).assurance == "not_found"
+
+
+def test_like_finds_a_text_in_any_letter_case(ask):
+    sql = f"{TOTAL} WHERE boat like '%tERN%' AND boat NOT LIKE '%like%'"
+    assert ask("What does tern pay?", ASK, sql, sql, "It pays 80.20.").evidence[0].rows == [[80.2]]

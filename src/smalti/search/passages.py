@@ -16,14 +16,15 @@ PASSAGE_BYTES = 480
 _TABLE_BYTES = 1000
 """A row says little without its neighbours, so a table is cut less often."""
 _SENTENCE = re.compile(
-    r"\S.{0,400}?(?:[。！？；]{1,6}[”’」）]?|(?<![DMS][rst])(?<!Mrs)(?<!Prof)[.!?][\"')]?(?=\s)|$)|\S.{0,400}",
+    r"\S.{0,400}?(?:[。！？；]{1,6}[”’」）]?|[.!?](?<![DMS][rst].)(?<!Mrs.)(?<!Prof.)[\"')]?(?=\s)|$)"
+    r"|\S.{0,400}",
     re.MULTILINE,
 )
 _WRAPPED_LINE = re.compile(
     r"^((?=.{55}|[^\x00-\x7f]{15})[^|\n]*[^\s.。!?！？:：])\n(?=[^\s#*|>•-])(?!\d+[.)] )", re.M
 )
-_NO_FULL_STOP = re.compile(r"(?:(?<=\b[A-Z])|(?<=^\d)|(?<=^\d\d))\.|\.(?= [a-z])", re.MULTILINE)
-_TABLE_ROW = re.compile(r"^(?=.*? \| ).+", re.MULTILINE)
+_NO_FULL_STOP = re.compile(r"\.(?:(?<=\b[A-Z].)|(?<=^\d.)|(?<=^\d\d.)|(?= [a-z]))", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^(?=.* \| ).+", re.MULTILINE)
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 
 

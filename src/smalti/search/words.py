@@ -1,5 +1,6 @@
 """The words by which notes are indexed and sought."""
 
+import operator
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -34,7 +35,13 @@ _FUNCTION_WORDS = FUNCTION_WORDS | {"am", "m", "d", "ll", "re", "ve"}
 
 def words_of(text: str) -> list[str]:
     """In order: the stem of each word, each Chinese character, and each pair of neighbouring ones."""
-    return [word for word, _ in _read(text)]
+    words: list[str] = []
+    for found in WORD.finditer(_plain(text)):
+        if found["unspaced"]:
+            words += _characters_and_pairs(found[0])
+        else:
+            words.append(_base_form(found[0]))
+    return words
 
 
 def sought_words(query: str) -> list[str]:
@@ -54,15 +61,29 @@ def weight_of(words: Iterable[str]) -> float:
     return sum(0.5 if is_unspaced(word) else 1 for word in words)
 
 
-def _read(text: str) -> list[tuple[str, bool]]:
+def _plain(text: str) -> str:
     plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text))))
-    plain = _MOVED_HOUSE.sub(lambda found: found[0] + (" live" if found[0].isascii() else "住"), plain)
+    if "moved" not in plain and "搬" not in plain:  # many times quicker than the pattern
+        return plain
+    return _MOVED_HOUSE.sub(lambda found: found[0] + (" live" if found[0].isascii() else "住"), plain)
+
+
+def _characters_and_pairs(run: str) -> list[str]:
+    return [*run, *map(operator.add, run, run[1:])]
+
+
+def _base_form(word: str) -> str:
+    return stem(_IRREGULAR_FORMS.get(word, word)[:60])
+
+
+def _read(text: str) -> list[tuple[str, bool]]:
+    """Each word, and whether it carries meaning."""
     read: list[tuple[str, bool]] = []
-    for found in WORD.finditer(plain):
+    for found in WORD.finditer(_plain(text)):
         run = found[0]
         if found["unspaced"]:
-            pieces = [*run, *(run[i : i + 2] for i in range(len(run) - 1))]
+            pieces = _characters_and_pairs(run)
             read += [(p, p not in _FUNCTION_WORDS and not _FUNCTION_CHARACTERS.issuperset(p)) for p in pieces]
         else:
-            read.append((stem(_IRREGULAR_FORMS.get(run, run)[:60]), run not in _FUNCTION_WORDS))
+            read.append((_base_form(run), run not in _FUNCTION_WORDS))
     return read

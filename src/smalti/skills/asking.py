@@ -3,23 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, TypeVar
 
-from smalti.checks.missing import NO_SUCH_FILE
-from smalti.concurrency import off_loop
-from smalti.errors import ContextOverflow, ModelError, NotAllowed, StopRun, ToolError
 from smalti.evidence import Answer
-from smalti.language import language_of
-from smalti.messages import UserMessage
-from smalti.models.base import Completion, Request
-from smalti.models.families import family_of
-from smalti.search.files import is_searched, searched_files
 from smalti.skills import examples
-from smalti.specialists.files import answer_from_files
-from smalti.specialists.intent import asks_for_a_change, standing_alone
-from smalti.specialists.job import Job
-from smalti.specialists.summaries import summarise_file
 from smalti.tools import Example, ExistingFile, Facts, tool
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -39,56 +26,21 @@ def _specialist(examples: Sequence[Example]) -> Callable[[_Function], _Function]
 @_specialist(examples.ASKING)
 async def ask_files(question: str = "", *, facts: Facts) -> dict[str, Any]:
     """Answer from the user's documents and tables, with any sums. With no question, it takes the request."""
-    job = await _job_for(question, facts)
+    from smalti.skills.asking_job import job_for  # the models are slow to load
+    from smalti.specialists.files import answer_from_files
+
+    job = await job_for(question, facts)
     return (job if isinstance(job, Answer) else await answer_from_files(job)).model_dump()
 
 
 @_specialist(examples.SUMMARISING)
 async def summarise(path: Annotated[str | None, ExistingFile()] = None, *, facts: Facts) -> dict[str, Any]:
     """Sum up a document of any length."""
+    from smalti.skills.asking_job import bare_job, job_for
+    from smalti.specialists.summaries import summarise_file
+
     if path:
         relative = facts.workspace.relative(facts.workspace.file(path))
-        return (await summarise_file(replace(_job(facts.request, facts), paths=[relative]))).model_dump()
-    job = await _job_for("", facts)
+        return (await summarise_file(replace(bare_job(facts.request, facts), paths=[relative]))).model_dump()
+    job = await job_for("", facts)
     return (job if isinstance(job, Answer) else await summarise_file(job)).model_dump()
-
-
-async def _job_for(question: str, facts: Facts) -> Job | Answer:
-    """Or the answer, where the user asks about a file that is not there."""
-    job = _job(question, facts)
-    if not question:
-        job = replace(job, question=await standing_alone(job.consult, facts.request, facts.messages))
-    asked = Facts(facts.workspace, {}, [UserMessage(content=f"{job.question}\n{facts.request}")])
-    for path in filter(is_searched, asked.named_missing if not asked.named_files else ()):
-        if not await asks_for_a_change(job.consult, facts.request, path):
-            return Answer(text=job.in_users_language(NO_SUCH_FILE).format(path), assurance="not_found")
-    return replace(job, paths=await off_loop(partial(_files_meant, asked)))
-
-
-def _job(question: str, facts: Facts) -> Job:
-    from smalti.agent.briefing import embedder_beside
-    from smalti.agent.loop import current_call
-
-    if not current_call.get(None):
-        raise NotAllowed("A specialist needs a model, so it works only during a run. Use `smalti run`.")
-    run, _ = current_call.get()
-
-    async def consult(purpose: str, request: Request) -> Completion:
-        """A model that has gone is no failure of the tool: the run pauses, and can be resumed."""
-        try:
-            return await run.consult(purpose, request)
-        except ContextOverflow as error:
-            raise ToolError(f"The model's window is too small for this. {error}") from error
-        except ModelError as error:
-            raise StopRun("model_error", str(error)) from error
-
-    embedder, sure_from = embedder_beside(run.model), family_of(run.model.name).sure_from
-    language, takes_grammars = language_of(facts.request), run.model.live and run.takes_grammars
-    return Job(question, facts.workspace, (), consult, embedder, language, sure_from, takes_grammars)
-
-
-def _files_meant(asked: Facts) -> list[str]:
-    if asked.named_files:
-        return asked.named_files
-    files, folders = searched_files(asked.workspace), tuple(f"{folder}/" for folder in asked.named_folders)
-    return [path for path in files if path.startswith(folders)] or files

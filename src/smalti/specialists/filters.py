@@ -22,7 +22,9 @@ def absent_text(result: Result, question: str, database: Database) -> str | None
     texts = [text.strip("%") for text in dict.fromkeys(result.texts)][:_MOST_TEXTS]
     asked = [text for text in texts if any(map(str.isalpha, text)) and text.casefold() in question.casefold()]
     for text in asked:
-        if not any(_holds(table, "contains({}, {})", text, database) for table in result.tables):
+        if not any(
+            _holds(table, "contains(lower({}), lower({}))", text, database) for table in result.tables
+        ):
             return text
     return None
 

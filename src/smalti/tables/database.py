@@ -68,7 +68,7 @@ class Database:
         timer.start()
         try:
             tree = self._parsed(sql)
-            cursor = self._db.execute(sql)
+            cursor = self._db.execute(_in_any_case(sql))
             columns, rows = [entry[0] for entry in cursor.description], cursor.fetchmany(MOST_ROWS + 1)
         except duckdb.InterruptException:
             raise QueryFailed(f"The query was stopped after {seconds:g} seconds.") from None
@@ -103,6 +103,15 @@ class Database:
         tables = [self.tables[name] for name in read]
         columns = (c for table in tables for c in table.columns if tree.is_star or c.name in named)
         return [doubt for doubt in (*(t.doubt for t in tables), *(c.doubt for c in columns)) if doubt]
+
+
+def _in_any_case(sql: str) -> str:
+    """DuckDB 1, the last for Python 3.10, does not apply the collation to LIKE."""
+    if duckdb.__version__.startswith("1."):
+        for token in reversed(sqlglot.tokenize(sql, dialect="duckdb")):
+            if token.token_type is sqlglot.TokenType.LIKE and token.text.upper() == "LIKE":
+                sql = f"{sql[: token.start]}I{sql[token.start :]}"
+    return sql
 
 
 def _tables_named(tree: exp.Query) -> set[str]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from smalti.errors import InvalidArgument
-from smalti.files.tables.batch import Batch
+from smalti.files.tables.batch import Batch, Flags
 from smalti.files.tables.conditions import Condition, Filter, describe_filter, read_filter
 from smalti.files.tables.figures import Amounts, Figures, Numbers
 from smalti.files.tables.numbers import is_error
@@ -145,14 +145,14 @@ class _Analysis:
             "warnings": self.warnings,
         }
 
-    def _passing(self, batch: Batch, alternatives: Filter) -> list[bool]:
-        def meeting(condition: Condition) -> list[bool]:
-            if any(met := condition.test(batch)):
+    def _passing(self, batch: Batch, alternatives: Filter) -> Flags:
+        def meeting(condition: Condition) -> Flags:
+            if (met := condition.test(batch)).any():
                 self._unmet.discard(condition)
             return met
 
         each = [np.all([meeting(condition) for condition in conditions], 0) for conditions in alternatives]
-        return list(np.any(each, 0).tolist())
+        return np.asarray(np.any(each, 0))
 
     def _explain_unmet(self, condition: Condition) -> str | None:
         """A misspelt value must not pass for a true count of none."""

@@ -4,14 +4,16 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from smalti.errors import InvalidArgument
-from smalti.files.tables.batch import Batch
 from smalti.files.tables.dates import DateStyle, month_number, read_date
 from smalti.files.tables.numbers import NumberStyle, is_blank
 from smalti.files.tables.table import Table
 from smalti.language import fold
+
+if TYPE_CHECKING:  # numpy is slow to load
+    from smalti.files.tables.batch import Batch, Flags
 
 MAX_CHARS = 1000
 
@@ -40,7 +42,7 @@ _HOW = (
 )
 
 
-Test = Callable[[Batch], list[bool]]
+Test = Callable[["Batch"], "Flags"]
 """For each row, whether it passes."""
 
 
@@ -135,7 +137,7 @@ def _number_test(column: str, compare: Callable[[Any, Any], bool], value: str, s
     if wanted is None and (wanted := style.read(value)) is None:
         raise InvalidArgument(f"{column} holds numbers, and {value!r} is not one. {_HOW}")
     # NaN, for a cell with no number, is unequal to itself.
-    return lambda batch: [number == number and compare(number, wanted) for number in batch.numbers(column)]
+    return lambda batch: ((numbers := batch.numbers(column)) == numbers) & compare(numbers, wanted)
 
 
 def _date_test(column: str, compare: Callable[[Any, Any], bool], value: str, style: DateStyle) -> Test:
@@ -153,9 +155,4 @@ def _date_test(column: str, compare: Callable[[Any, Any], bool], value: str, sty
 
 def _of_each(column: str, passes: Callable[[str], bool]) -> Test:
     """A value that many cells hold is tested once."""
-
-    def test(batch: Batch) -> list[bool]:
-        cells = batch.cells[column]
-        return list(map(set(filter(passes, set(cells))).__contains__, cells))
-
-    return test
+    return lambda batch: batch.among(column, set(filter(passes, set(batch.cells[column]))))

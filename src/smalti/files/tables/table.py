@@ -7,11 +7,11 @@ from contextlib import closing
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.files.limits import MIB
 from smalti.files.state import kept_while_unchanged
-from smalti.files.tables.batch import Batch
 from smalti.files.tables.column_types import ColumnTypes
 from smalti.files.tables.dates import DateStyle
 from smalti.files.tables.header import (
@@ -27,6 +27,9 @@ from smalti.files.tables.numbers import NumberStyle
 from smalti.files.tables.records import TABLE_SUFFIXES, Records, Row, open_records, trimmed
 from smalti.files.tables.survey import Survey
 from smalti.language import fold
+
+if TYPE_CHECKING:
+    from smalti.files.tables.batch import Batch
 
 Columns = dict[str, Sequence[str]]
 
@@ -103,9 +106,10 @@ class Table:
             (next(iter(self.date_styles)), length) if length and self.date_styles and not is_column else None
         )
 
-    def batches(self, warnings: list[str]) -> Iterator[Batch]:
+    def batches(self, warnings: list[str]) -> Iterator["Batch"]:
         """One pass over the data. What it leaves out is named in `warnings` at its end."""
-        from smalti.files.tables.totals import Totals  # numpy is slow to load
+        from smalti.files.tables.batch import Batch  # numpy is slow to load
+        from smalti.files.tables.totals import Totals
 
         odd, totals = Counter[str](), Totals(self.columns, self.number_styles)
         yield from totals.removed_from(

@@ -52,12 +52,21 @@ class Totals:
         numbers = np.array([batch.numbers(name) for name in self._summed]).T
         amounts = np.nan_to_num(numbers)
         is_first = not self._running[:2].any()
-        if not (is_first or is_last or self.left_out or self._may_hold_totals(batch, amounts)):
-            self._add(amounts)
+        needs_a_look = (is_first or is_last) and not self._is_plain(batch, numbers)
+        if not (needs_a_look or self.left_out or self._may_hold_totals(batch, amounts)):
+            if is_first:
+                self._takes(batch.row(0), amounts[0], is_last=False)
+            self._add(amounts[1:] if is_first else amounts)
             return batch
         last = int(np.flatnonzero(amounts.any(1)).max(initial=0)) if is_last else -1
         is_data = [self._takes(batch.row(i), figures, i == last) for i, figures in enumerate(amounts)]
-        return batch if all(is_data) else batch.only(is_data)
+        return batch if all(is_data) else batch.only(np.array(is_data))
+
+    def _is_plain(self, batch: Batch, numbers: Array) -> bool:
+        """Whether each row is whole and has no label. It spares a large table the look at each row."""
+        texts = {cell for name, cells in batch.cells.items() if name not in self._summed for cell in cells}
+        is_whole = len(batch) > 1 and numbers[0].any() and not np.isnan(numbers).any()
+        return bool(is_whole) and label_among([*texts])[0] is Label.OTHER and not any(map(is_blank, texts))
 
     def _may_hold_totals(self, batch: Batch, amounts: Array) -> bool:
         above = self._running[0] + amounts.cumsum(0) - amounts
@@ -72,7 +81,12 @@ class Totals:
 
     def _takes(self, row: dict[str, str], figures: Array, is_last: bool) -> bool:
         """Whether the row is data, which is then added to the sums."""
-        texts = [c for n, c in row.items() if not (is_blank(c) or (n in self._summed and decimal_marks(c)))]
+        read = dict(zip(self._summed, figures.tolist(), strict=True))
+        texts = [
+            cell
+            for name, cell in row.items()
+            if not (read.get(name) or is_blank(cell) or (name in read and decimal_marks(cell)))
+        ]
         kind, label = label_among(texts)
         if kind is Label.MISSING and self._labels_may_lack:
             kind = Label.OTHER

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
+
 from smalti.files.tables.batch import Batch
 from smalti.files.tables.numbers import is_blank, is_error
 from smalti.files.tables.table import Table
@@ -17,9 +19,7 @@ class Unread:
     def look_at(self, batch: Batch, column: str) -> None:
         cells, dates = batch.cells[column], self._table.date_styles.get(column)
         if column in self._table.number_styles:
-            numbers = batch.numbers(column)
-            if (total := sum(numbers)) != total:  # only NaN is unequal to itself
-                self._note(column, (cell for cell, n in zip(cells, numbers, strict=True) if n != n))
+            self._note(column, (cells[i] for i in np.flatnonzero(np.isnan(batch.numbers(column))).tolist()))
         elif dates and not dates.ambiguity:
             if missed := {cell for cell in set(cells) if not dates.read(cell)}:
                 self._note(column, filter(missed.__contains__, cells))
