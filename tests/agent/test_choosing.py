@@ -1,5 +1,6 @@
 import pytest
 
+from smalti.memory import Memory
 from smalti.models.base import Completion
 from smalti.skills import toolset
 
@@ -68,3 +69,17 @@ def test_what_the_conversation_has_said_needs_no_file(choose):
     history = choose("My boat is Petrel.", "chat", "Noted.").history
     result = choose("Which boat is mine?", "lookup", "yes", "Petrel.", history=history)
     assert (result.answer, result.tool_calls) == ("Petrel.", [])
+
+
+def test_a_fact_is_kept_and_a_recalled_one_is_corrected(choose, tmp_path):
+    memory = Memory(tmp_path / "notes")
+    for fact, both_hold in (("The gate code is 4471.", []), ("The gate code is 9020.", ["no"])):
+        result = choose(fact, "fact", f'remember(fact="{fact}")', *both_hold, memory=memory)
+        assert "edit_file" not in result.requests[1].grammar
+    assert [note.text.strip() for note in memory.notes()] == ["The gate code is 9020."]
+
+
+def test_a_terse_request_is_not_kept_as_a_fact(choose, tmp_path):
+    memory = Memory(tmp_path / "notes")
+    assert choose("mooring fee", "request", "lookup", *FEE, memory=memory).assurance == "checked"
+    assert not list(memory.notes())

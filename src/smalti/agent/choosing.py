@@ -20,8 +20,8 @@ from smalti.messages import (
     is_note,
     is_request,
 )
-from smalti.specialists.intent import way_for
-from smalti.tools import Facts, Tool
+from smalti.specialists.intent import tells_a_fact, way_for
+from smalti.tools import Facts
 
 _SPECIALISTS = {"files": "ask_files", "summary": "summarise"}
 _COVERED = {
@@ -48,20 +48,27 @@ class Choosing(Extension):
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         if not self._applies(facts):
             return await proceed(facts)
-        self._way = self._way or await way_for(self._run.consult, facts, embedder_beside(self._run.model))
+        self._way = self._way or await self._choose(facts)
         if name := _SPECIALISTS.get(self._way):
             return Reply(AssistantMessage(tool_calls=[ToolCall(name=name)]))
         if self._way == "talk":
             return await proceed(replace(facts, tools={}, messages=self._without_tools(facts)))
-        if self._way == "note" and (keeping := _tools_that_keep(facts)):
-            return await proceed(replace(facts, tools=keeping, must_call=True))
+        if self._way == "note":  # left to itself, a small model says "I see", and keeps nothing
+            return await proceed(replace(facts, tools={"remember": facts.tools["remember"]}, must_call=True))
         return await proceed(facts)
 
+    async def _choose(self, facts: Facts) -> str:
+        if _may_be_kept(facts) and await tells_a_fact(self._run.consult, facts.request):
+            return "note"
+        if is_note(facts.messages[-2]):  # what was recalled may hold the answer
+            return "tools"
+        return await way_for(self._run.consult, facts, embedder_beside(self._run.model))
+
     def _applies(self, facts: Facts) -> bool:
-        """A script has no reply for this step. A recalled note, or pasted text, may hold the answer."""
-        run, (before, last) = self._run, facts.messages[-2:]
+        """A script has no reply for this step. Pasted text may hold the answer."""
+        run, last = self._run, facts.messages[-1]
         has_the_tools = {*_SPECIALISTS.values()} <= facts.tools.keys() <= _COVERED
-        is_bare = is_request(last) and not is_note(before) and "\n\n" not in last.content.strip()
+        is_bare = is_request(last) and "\n\n" not in last.content.strip()
         return has_the_tools and is_bare and run.model.live and run.takes_grammars and not facts.must_call
 
     def _without_tools(self, facts: Facts) -> list[Message]:
@@ -76,7 +83,8 @@ class Choosing(Extension):
         return turns
 
 
-def _tools_that_keep(facts: Facts) -> dict[str, Tool]:
-    """Told a fact, a small model mostly says "I see", and keeps nothing."""
-    tools = [facts.tools[name] for name in ("remember", "forget") if name in facts.tools]
-    return {tool.name: tool for tool in tools if all(kind.fits(facts) for kind in tool.groundings.values())}
+def _may_be_kept(facts: Facts) -> bool:
+    remember = facts.tools.get("remember")
+    if remember is None or facts.named_files or facts.unsaved_files:
+        return False
+    return all(grounding.fits(facts) for grounding in remember.groundings.values())

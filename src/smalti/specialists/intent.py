@@ -16,15 +16,17 @@ from smalti.specialists.intent_prompts import (
     KINDS,
     SORT_REQUEST,
     STAND_ALONE,
+    TELLS_A_FACT,
     WANTS_A_CHANGE,
     WAS_SAID,
     WHICH_FILE,
+    to_judge,
     to_sort,
 )
 from smalti.specialists.prompt import Consult
 from smalti.tools import Facts
 
-Way = Literal["files", "summary", "talk", "note", "tools"]
+Way = Literal["files", "summary", "talk", "tools"]
 
 _WAYS: dict[str, Way] = {
     "lookup": "files",
@@ -58,9 +60,7 @@ async def way_for(consult: Consult, facts: Facts, embedder: Embedder | None = No
     ):
         way = "files"
     named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
-    if chances["note"] >= _SURE:
-        way = "note"
-    if (way in ("talk", "note") and named) or any(is_media(Path(path)) for path in named):
+    if (way == "talk" and named) or any(is_media(Path(path)) for path in named):
         return "tools"
     return "talk" if way == "files" and not named and await _was_already_said(consult, facts) else way
 
@@ -80,6 +80,11 @@ async def _was_already_said(consult: Consult, facts: Facts) -> bool:
     return (
         bool(said) and await WAS_SAID.chance_of_yes(consult, f"{said}\n\nQuestion: {facts.request}") >= _SURE
     )
+
+
+async def tells_a_fact(consult: Consult, request: str) -> bool:
+    """Among all the kinds of request, a small model takes a bare statement for talk."""
+    return (await TELLS_A_FACT.chances(consult, to_judge(request), ("fact", "request", "chat")))["fact"] > 0.5
 
 
 async def asks_for_a_change(consult: Consult, request: str, path: str) -> bool:

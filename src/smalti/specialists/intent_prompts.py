@@ -68,6 +68,36 @@ WANTS_A_CHANGE = Prompt(
     most_tokens=2,
 )
 
+
+def to_judge(request: str) -> str:
+    return f'Message: "{request}"\nIts kind?'
+
+
+TELLS_A_FACT = Prompt(
+    "tell whether the user states a fact",
+    "Name the kind of each message. Do not reply to it.\n"
+    "fact: it states or corrects a fact about the user's life or work, and asks for nothing\n"
+    "request: it wants something found, worked out, written or done, however tersely\n"
+    "chat: a greeting, thanks, a feeling or a remark about the conversation",
+    [
+        (to_judge("Our van is parked in bay 7."), "fact"),
+        (to_judge("locker fee last year"), "request"),
+        (to_judge("我家的猫叫豆豆。"), "fact"),
+        (to_judge("Thanks, that was quick."), "chat"),
+        (to_judge("I need the total of the parcel fees."), "request"),
+        (to_judge("Sorry, choir is at eight, not seven."), "fact"),
+        (to_judge("还没付钱的包裹"), "request"),
+        (to_judge("今天好累啊"), "chat"),
+        (to_judge("仓库钥匙改放保安室了。"), "fact"),
+        (to_judge("A ticket is sixty. Work out fourteen."), "request"),
+        (to_judge("Forget where the van is."), "request"),
+        (to_judge("I play the oboe."), "fact"),
+        (to_judge("That is wrong."), "chat"),
+        (to_judge("把值班表里的周一改成周五"), "request"),
+    ],
+    most_tokens=2,
+)
+
 WAS_SAID = Prompt(
     "tell whether the conversation holds the answer",
     "Does the conversation so far already state what the question asks for? Reply yes or no.",
