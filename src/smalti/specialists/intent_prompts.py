@@ -76,7 +76,7 @@ def to_judge(request: str) -> str:
 TELLS_A_FACT = Prompt(
     "tell whether the user states a fact",
     "Name the kind of each message. Do not reply to it.\n"
-    "fact: it states or corrects a fact about the user's life or work, and asks for nothing\n"
+    "fact: it states or corrects a fact about the user's life or work, and at most asks for it to be kept\n"
     "request: it wants something found, worked out, written or done, however tersely\n"
     "chat: a greeting, thanks, a feeling or a remark about the conversation",
     [
@@ -93,6 +93,7 @@ TELLS_A_FACT = Prompt(
         (to_judge("Forget where the van is."), "request"),
         (to_judge("I play the oboe."), "fact"),
         (to_judge("That is wrong."), "chat"),
+        (to_judge("帮我记着，车位是七号。"), "fact"),
         (to_judge("把值班表里的周一改成周五"), "request"),
     ],
     most_tokens=2,
