@@ -151,7 +151,7 @@ def test_a_memory_that_cannot_be_used_does_not_stop_the_run(run, memory, caplog)
 
 
 def test_what_the_model_takes_for_a_fact_is_kept_and_answered_with_the_tools_report(memory, workspace):
-    model = ScriptedModel(["note", 'Tool: remember(fact="I live in York.")'])
+    model = ScriptedModel(["fact", 'Tool: remember(fact="I live in York.")'])
     model.live = True
     agent = Agent(model, toolset(), workspace=workspace, memory=memory, calling="guided")
     assert agent.run("I live in York.").answer == "Remembered: I live in York."
@@ -169,3 +169,13 @@ def test_guided_goes_on_where_more_is_asked(memory, workspace):
     model = ScriptedModel(['Tool: remember(fact="I live in York.")', "Answer: England."])
     agent = Agent(model, workspace=workspace, memory=memory, calling="guided")
     assert agent.run("I live in York. Which country is that in?").answer == "England."
+
+
+def test_the_older_side_of_a_conflict_is_marked_and_comes_first(memory, workspace):
+    memory.remember("我的房东是王阿姨。")
+    assert memory.remember("我的房东是刘叔叔。").conflicts
+    model = ScriptedModel(["Tool: none\nAnswer: 刘叔叔。"])
+    Agent(model, toolset(), workspace=workspace, memory=memory, calling="guided").run("我的房东是谁？")
+    shown = "\n".join(message.content for message in model.requests[0].messages[-2:])
+    assert 0 < shown.index("] 以前：我的房东是王阿姨。") < shown.index("] 我的房东是刘叔叔。")
+    assert shown.endswith("（用中文回答）")

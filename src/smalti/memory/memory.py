@@ -223,8 +223,9 @@ class Memory:
         proposal = Proposal(as_fact(fact), scope)
         return self._store.use(lambda store: Proposals(store.root).add(proposal), writing=True)
 
-    def proposals(self) -> list[Proposal]:
-        return self._store.use(updates.open_proposals)
+    def proposals(self, note_ids: Collection[str] | None = None) -> list[Proposal]:
+        """All that wait for review, or only the conflicts with sentences of these notes."""
+        return self._store.use(lambda store: updates.open_proposals(store, note_ids))
 
     def review(self, proposal_id: str, *, accept: bool) -> updates.Update | None:
         def work(store: OpenStore) -> updates.Update | None:

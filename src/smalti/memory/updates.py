@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -71,7 +71,7 @@ def remember(
     return update if known else replace(update, conflicts=list(map(Proposals(store.root).add, conflicts)))
 
 
-def open_proposals(store: OpenStore) -> list[Proposal]:
+def open_proposals(store: OpenStore, note_ids: Collection[str] | None = None) -> list[Proposal]:
     """A conflict lapses once either of its sides is gone."""
 
     def stands(proposal: Proposal) -> bool:
@@ -81,9 +81,8 @@ def open_proposals(store: OpenStore) -> list[Proposal]:
         )
         return has_new and note is not None and proposal.outdated in statements_in(note.text)
 
-    return [
-        proposal for proposal in Proposals(store.root).waiting() if not proposal.note_id or stands(proposal)
-    ]
+    wanted = (p for p in Proposals(store.root).waiting() if note_ids is None or p.note_id in note_ids)
+    return [proposal for proposal in wanted if not proposal.note_id or stands(proposal)]
 
 
 def strike(store: OpenStore, note: Note, sentence: str) -> None:

@@ -1,6 +1,7 @@
 """What a guided model reads. The tools and the examples come first and never change, so they stay cached."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise, starmap
 from typing import Any
 
 from smalti.calling.guided.examples import examples_for
@@ -13,6 +14,8 @@ from smalti.messages import (
     ToolCall,
     ToolMessage,
     UserMessage,
+    is_note,
+    is_request,
     to_json,
 )
 from smalti.tools import Example, Facts, Tool
@@ -25,7 +28,8 @@ ANSWER_MARK = "Answer:"
 NO_CALL = f"{CALL_MARK}none\n"
 
 _PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
-_REMINDERS = {"en": "Request: {}", "zh": "请求：{}\n（用中文回答）"}
+_IN_CHINESE = "\n（用中文回答）"
+_REMINDERS = {"en": "Request: {}", "zh": "请求：{}" + _IN_CHINESE}
 
 
 def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
@@ -50,7 +54,15 @@ def conversation(facts: Facts, examples: list[Message]) -> list[Message]:
 
 
 def _turns(messages: Sequence[Message]) -> list[Message]:
-    return as_plain_chat(messages, _write_reply, _write_reminder)
+    turns = as_plain_chat(messages, _write_reply, _write_reminder)
+    return [*turns[:1], *starmap(_in_its_language, pairwise(turns))]
+
+
+def _in_its_language(before: Message, turn: Message) -> Message:
+    """After recalled notes, a small model answers in the language of the worked example."""
+    if is_note(before) and is_request(turn) and language_of(turn.content) == "zh":
+        return turn.model_copy(update={"content": turn.content + _IN_CHINESE})
+    return turn
 
 
 def _write_reminder(request: str) -> str:
