@@ -11,7 +11,7 @@ from smalti.concurrency import off_loop
 from smalti.errors import SmaltiError, UsageError
 from smalti.files.workspace import Workspace
 from smalti.language import language_of
-from smalti.memory import SHARED, Hit, Memory, scope_of
+from smalti.memory import SHARED, Hit, Memory, Proposal, scope_of
 from smalti.memory.relevance import bears_on
 from smalti.messages import Message, UserMessage, is_note
 from smalti.tools.facts import without_pasted_text
@@ -78,15 +78,12 @@ class Remembering(Extension):
         return [hit for hit in hits if hit.score >= hits[0].score * _SHARE_OF_BEST_SCORE]
 
     def lines_for(self, hits: Sequence[Hit]) -> list[str]:
-        """The best that fit, with the latest last. Each is one line, and cannot close the block."""
+        """The best that fit, doubted first, then by date. Each is one line that cannot close the block."""
         lines: dict[str, Hit] = {}
         left, best = self.tokens, hits[:_MOST_PASSAGES]
         conflicts = self.memory.proposals({hit.id for hit in best}) if best else []
         for hit in best:
-            passage = hit.passage
-            # Of two notes from one day, a small model would mostly give the older.
-            for old in {c.outdated for c in conflicts if c.note_id == hit.id and c.outdated}:
-                passage = passage.replace(old, _BEFORE[language_of(old)] + old)
+            passage = _with_older_sides_marked(hit, conflicts)
             line = f"[{hit.date:%Y-%m-%d}] {' '.join(passage.split())}".replace("<", "‹")
             if tokens_in(line) > left:
                 line = start_of(line, left - 1) + "…" if left >= _FEWEST_TOKENS else ""
@@ -94,6 +91,14 @@ class Remembering(Extension):
                 left -= tokens_in(line)
         doubted = {conflict.note_id for conflict in conflicts}
         return sorted(lines, key=lambda line: (lines[line].id not in doubted, lines[line].date))
+
+
+def _with_older_sides_marked(hit: Hit, conflicts: Sequence[Proposal]) -> str:
+    """Of two notes from one day, a small model would mostly give the older."""
+    passage = hit.passage
+    for old in {c.outdated for c in conflicts if c.note_id == hit.id and c.outdated}:
+        passage = passage.replace(old, _BEFORE[language_of(old)] + old)
+    return passage
 
 
 def block_of(lines: Sequence[str], language: str) -> str:
