@@ -10,6 +10,9 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _UNSPACED = HAN + "\u3040-\u30ff"
 WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 
+IN_LANGUAGE = {"en": "", "zh": "（用中文回答）"}
+"""Put after a request, since a small model answers in the language of its worked examples."""
+
 FUNCTION_WORDS = frozenset(
     re.findall(
         r"\w+",

@@ -3,7 +3,6 @@
 from smalti.specialists.prompt import Prompt
 
 NO_WORDS = "none"
-IN_LANGUAGE = {"en": "", "zh": "（用中文回答）"}
 
 READ = Prompt(
     "read the passages",

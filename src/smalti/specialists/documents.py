@@ -9,12 +9,11 @@ from smalti.checks.restating import misstated
 from smalti.checks.support import names_not_in
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Calculation, Evidence
-from smalti.language import is_unspaced, language_of, today
+from smalti.language import IN_LANGUAGE, is_unspaced, language_of, today
 from smalti.search.files import Findings, Hit
 from smalti.search.words import content_words, sought_words
 from smalti.specialists.document_prompts import (
     AFTER_A_RESULT,
-    IN_LANGUAGE,
     LOOK_AGAIN,
     NO_WORDS,
     READ,

@@ -7,9 +7,9 @@ from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Quote
 from smalti.files.documents import open_contents
+from smalti.language import IN_LANGUAGE
 from smalti.search.file_index import reporting
 from smalti.search.passages import packed, sentence_spans
-from smalti.specialists.document_prompts import IN_LANGUAGE
 from smalti.specialists.intent import file_meant
 from smalti.specialists.job import Job
 from smalti.specialists.prompt import Prompt

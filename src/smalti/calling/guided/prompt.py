@@ -6,7 +6,7 @@ from typing import Any
 
 from smalti.calling.guided.examples import examples_for
 from smalti.calling.plain_chat import as_plain_chat
-from smalti.language import language_of
+from smalti.language import IN_LANGUAGE, language_of
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -28,8 +28,7 @@ ANSWER_MARK = "Answer:"
 NO_CALL = f"{CALL_MARK}none\n"
 
 _PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
-_IN_CHINESE = "\n（用中文回答）"
-_REMINDERS = {"en": "Request: {}", "zh": "请求：{}" + _IN_CHINESE}
+_REMINDERS = {"en": "Request: {}", "zh": "请求：{}\n" + IN_LANGUAGE["zh"]}
 
 
 def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
@@ -60,8 +59,8 @@ def _turns(messages: Sequence[Message]) -> list[Message]:
 
 def _in_its_language(before: Message, turn: Message) -> Message:
     """After recalled notes, a small model answers in the language of the worked example."""
-    if is_note(before) and is_request(turn) and language_of(turn.content) == "zh":
-        return turn.model_copy(update={"content": turn.content + _IN_CHINESE})
+    if is_note(before) and is_request(turn) and (hint := IN_LANGUAGE[language_of(turn.content)]):
+        return turn.model_copy(update={"content": f"{turn.content}\n{hint}"})
     return turn
 
 
