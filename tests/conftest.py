@@ -11,6 +11,7 @@ from smalti.models.engine import running_engines
 from smalti.search.multilingual import MultilingualEmbedder
 from support.asking import ask  # noqa: F401 (a fixture)
 from support.chat_server import ChatServer
+from support.sandboxes import any_sandbox, in_bubblewrap, in_landlock, in_monty, walls  # noqa: F401 (fixtures)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=10_000, database=None)

@@ -53,6 +53,12 @@ class File(Record):
     """What reading it showed."""
 
 
+class Test(Record):
+    kind: Literal["test"] = "test"
+    command: str
+    passed: bool
+
+
 class Call(Record):
     kind: Literal["call"] = "call"
     name: str
@@ -60,7 +66,7 @@ class Call(Record):
     """Of the call whose result holds the value."""
 
 
-Evidence = Annotated[Quote | Query | Calculation | File | Call, Field(discriminator="kind")]
+Evidence = Annotated[Quote | Query | Calculation | File | Test | Call, Field(discriminator="kind")]
 
 
 class Answer(Record):

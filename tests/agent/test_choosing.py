@@ -47,11 +47,36 @@ def test_a_summary_is_of_the_file_that_the_model_picks(choose, write):
 
 
 @pytest.mark.parametrize(
-    ("request_", "kind"), [("Keep it.", "save"), ("Hm?", "what"), ("Put it in a.md.", "translate")]
+    ("request_", "choices"),
+    [
+        ("Keep it.", ["save", "edit"]),
+        ("Hm?", ["what"]),
+        ("Put it in a.md.", ["translate", "write nothing -> a.md"]),
+    ],
 )
-def test_anything_else_gets_all_the_tools(choose, request_, kind):
-    result = choose(request_, kind, 'write_file(path="a.md", content="x")', "Answer: Saved.")
-    assert "write_file" in result.requests[1].grammar
+def test_anything_else_gets_all_the_tools(choose, request_, choices):
+    result = choose(request_, *choices, 'write_file(path="a.md", content="x")', "Answer: Saved.")
+    assert "write_file" in result.requests[len(choices)].grammar
+
+
+def test_work_on_files_goes_to_its_specialist_with_the_name_as_the_user_gave_it(choose, workspace):
+    result = choose("把harbour.md转存为港口.docx", "translate", "convert harbour.md -> 港口.docx")
+    assert '"港口.docx"' in result.requests[1].grammar and (workspace / "港口.docx").exists()
+    assert (result.assurance, [call.name for call in result.tool_calls]) == (
+        "checked",
+        ["make_files", "apply_changes"],
+    )
+
+
+def test_a_question_about_a_missing_file_is_still_a_question(choose):
+    assert choose("What is in gone.pdf?", "lookup", "none", "no").assurance == "not_found"
+
+
+def test_a_claim_of_a_change_that_was_not_made_is_not_passed_on(choose):
+    failing = 'edit_file(path="harbour.md", old="58", new="90")'
+    for replies in (["Tool: none\nAnswer: I raised it."] * 2, [failing, "Answer: I raised it."]):
+        result = choose("Raise the fee to 90.", "save", "edit", *replies)
+        assert result.assurance == "not_done" and "raised" not in result.answer
 
 
 def test_beside_a_tool_of_the_users_the_model_sees_them_all_at_once(choose):

@@ -1,4 +1,5 @@
 import datetime
+import json
 from typing import Literal
 
 import pytest
@@ -51,6 +52,52 @@ def test_any_type_or_schema_will_do_and_a_run_that_never_meets_it_says_so(output
 def test_what_is_no_schema_is_refused(output_type):
     with pytest.raises(UsageError):
         Agent(ScriptedModel([]), output_type=output_type)
+
+
+class Line(BaseModel):
+    sku: str
+    grams: float
+
+
+class Bill(BaseModel):
+    id: str | None
+    total: float | None
+    lines: list[Line] = []
+    stars: float = Field(0, le=5)
+
+
+BILL = "Bill Z 4410: 2 of RY-80, at 1,250.50 each, 800 g."
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ({"id": "z-4410", "total": 2501, "stars": 4.5}, {"id": "z-4410", "total": 2501}),
+        ({"id": "Z-441", "total": 1250.5}, {"id": None, "total": 1250.5}),
+        ({"id": "unknown", "total": 2500}, {"id": None, "total": None}),
+    ],
+)
+def test_an_id_or_figure_that_the_input_lacks_is_left_empty(given, kept):
+    bill = Agent(ScriptedModel([json.dumps(given)]), output_type=Bill).run(BILL).output
+    assert bill.model_dump(include={"id", "total"}) == kept
+
+
+def test_one_that_cannot_be_empty_is_rejected():
+    def bill(sku, grams):
+        return json.dumps({"id": None, "total": None, "lines": [{"sku": sku, "grams": grams}]})
+
+    model = ScriptedModel([bill("RY-81", 800), bill("RY-80", 750), bill("RY-80", 800)])
+    assert Agent(model, output_type=Bill).run(BILL).output.lines == [Line(sku="RY-80", grams=800)]
+    assert "lines.0.sku that stands nowhere" in model.requests[1].messages[-1].content
+    assert (
+        Agent(ScriptedModel([bill("RY-81", 800)] * 3), output_type=Bill).run(BILL).status == "invalid_output"
+    )
+
+
+def test_figures_that_the_user_wants_made_up_are_left_alone():
+    model = ScriptedModel(['{"name": "rye", "grams": 640}', "own"])
+    model.live = True
+    assert Agent(model, output_type=Loaf, calling="guided").run("Invent a loaf for 2027.").output.grams == 640
 
 
 class Verdict(BaseModel):

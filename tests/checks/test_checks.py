@@ -94,7 +94,7 @@ def test_a_file_that_was_deleted_as_asked_is_not_missed(ask):
 
 def test_a_change_that_the_model_says_was_wanted_is_brought_up(ask):
     edit = 'edit_file(path="lease.txt", old="900", new="950")'
-    replies = ["save", READ, "Answer: Changed.", "yes", edit, "Answer: It is 950 now."]
+    replies = ["save", "edit", READ, "Answer: Changed.", "yes", edit, "Answer: It is 950 now."]
     result = ask("Put 950 for the deposit in lease.txt.", *replies, calling="guided", live=True)
     assert result.assurance == "checked" and File(path="lease.txt", read_back="64 bytes") in result.evidence
     asked = ask(

@@ -5,7 +5,7 @@ import pytest
 from smalti.skills import python_sandbox, python_unit_test_sandbox, run_python
 from support.calls import error, output
 
-pytestmark = pytest.mark.usefixtures("either_sandbox")
+pytestmark = pytest.mark.usefixtures("any_sandbox")
 
 ORDINARY = """
 import json

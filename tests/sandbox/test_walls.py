@@ -5,11 +5,13 @@ import json
 import secrets
 import shlex
 import socket
+import subprocess
 import time
 
 import psutil
 import pytest
 
+from smalti.cli.doctor.machine import check_sandbox
 from smalti.files.limits import MIB
 from smalti.sandbox import Limits, run_command, run_python
 from smalti.skills import execute
@@ -62,11 +64,11 @@ def wait_until(condition):
 
 
 @pytest.mark.parametrize("path", ["{}", "../outside.txt", "link.txt"])
-def test_python_sees_no_file_outside(either_sandbox, python, outside, path):
+def test_python_sees_no_file_outside(any_sandbox, python, outside, path):
     assert failed(python(f"print(open({path.format(outside)!r}).read())"))
 
 
-def test_python_changes_nothing_in_the_workspace(either_sandbox, python, write, workspace):
+def test_python_changes_nothing_in_the_workspace(any_sandbox, python, write, workspace):
     path = write("a.txt", "kept")
     for code in (
         "open('a.txt', 'w')",
@@ -77,20 +79,20 @@ def test_python_changes_nothing_in_the_workspace(either_sandbox, python, write, 
     assert (list(workspace.iterdir()), path.read_text()) == ([path], "kept")
 
 
-def test_python_sees_no_variable(either_sandbox, python, monkeypatch):
+def test_python_sees_no_variable(any_sandbox, python, monkeypatch):
     monkeypatch.setenv("TEST_SECRET", SECRET)
     assert failed(python("import os\nprint(os.environ['TEST_SECRET'])"))
 
 
-def test_python_reaches_no_listener(either_sandbox, python, listener):
+def test_python_reaches_no_listener(any_sandbox, python, listener):
     assert failed(python(f"import socket\nsocket.create_connection({listener.getsockname()}, 2)"))
 
 
-def test_python_is_held_to_its_memory(either_sandbox, python):
+def test_python_is_held_to_its_memory(any_sandbox, python):
     assert "MemoryError" in python("x = 'a' * 400_000_000", memory_bytes=200 * MIB).stderr
 
 
-def test_smaltis_own_state_is_hidden_even_inside_the_workspace(either_sandbox, python, write, monkeypatch):
+def test_smaltis_own_state_is_hidden_even_inside_the_workspace(any_sandbox, python, write, monkeypatch):
     monkeypatch.setenv("SMALTI_HOME", str(write("state/key.txt", SECRET).parent))
     assert failed(python("print(open('state/key.txt').read())"))
 
@@ -138,9 +140,12 @@ def test_files_output_and_processes_are_capped(shell, workspace):
 
 
 @pytest.mark.parametrize(("kernel", "counts_outside"), [("5.4.0-216-generic", True), ("5.14.0", False)])
-def test_the_cap_on_processes_leaves_room_for_those_outside(shell, monkeypatch, kernel, counts_outside):
+def test_the_cap_on_processes_leaves_room_for_those_outside(
+    in_bubblewrap, workspace, monkeypatch, kernel, counts_outside
+):
     monkeypatch.setattr("platform.release", lambda: kernel)
-    assert (int(shell("ulimit -u", processes=16).stdout) > 16) == counts_outside
+    cap = asyncio.run(run_command("ulimit -u", workspace, Limits(processes=16))).stdout
+    assert (int(cap) > 16) == counts_outside
 
 
 def test_memory_is_capped_for_all_processes_together(shell):
@@ -165,9 +170,47 @@ def test_children_die_with_smalti(walls, workspace):
     wait_until(lambda: not sleepers(seconds))
 
 
-def test_without_bubblewrap_a_command_runs_only_by_the_users_choice(no_walls, workspace, monkeypatch):
+def test_where_bubblewrap_is_missing_landlock_takes_over(in_landlock, monkeypatch, tmp_path):
+    monkeypatch.delenv("SMALTI_SANDBOX")
+    monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+    ((level, remark),) = check_sandbox()
+    assert level == "ok" and "in Landlock, since bubblewrap is not installed" in remark
+
+
+def test_the_attributes_of_files_that_are_only_seen_stay_as_they_are(walls, python, outside, write):
+    files = [outside, write("a.txt", "kept")]
+    before = [file.stat().st_ctime_ns for file in files]
+    for file in files:
+        for call in ("chmod({!r}, 0)", "utime({!r}, (0, 0))", "truncate({!r}, 0)"):
+            python(f"import os\nos.{call.format(str(file))}")
+    assert [file.stat().st_ctime_ns for file in files] == before
+
+
+@pytest.mark.parametrize("kernel_guards_signals", [True, False])
+def test_a_process_outside_gets_no_signal(in_landlock, python, monkeypatch, kernel_guards_signals):
+    if not kernel_guards_signals:
+        monkeypatch.setattr("smalti.sandbox.landlock._version", lambda: 3)
+    with subprocess.Popen(["sleep", "60"]) as own:
+        assert "PermissionError" in python(f"import os\nos.kill({own.pid}, 15)").stderr
+        assert own.poll() is None
+        own.kill()
+
+
+def test_beside_a_protected_folder_a_command_changes_all_else(shell, workspace, write):
+    for name in (".git/HEAD", "old/a.txt", "b.txt", "same.txt"):
+        write(name, name)
+    untouched = (workspace / "same.txt").stat().st_ino
+    assert (
+        shell("mv old new && sed -i s/b/c/ b.txt && ln -s b.txt link && cat .git/HEAD").stdout == ".git/HEAD"
+    )
+    assert sorted(path.name for path in workspace.iterdir()) == [".git", "b.txt", "link", "new", "same.txt"]
+    assert [(workspace / name).read_text() for name in ("new/a.txt", "link")] == ["old/a.txt", "c.txt"]
+    assert (workspace / "same.txt").stat().st_ino == untouched
+
+
+def test_without_walls_a_command_runs_only_by_the_users_choice(in_monty, workspace, monkeypatch):
     monkeypatch.setenv("TEST_SECRET", SECRET)
-    assert "install bubblewrap" in error(execute, workspace, command="echo x > a.txt").message
+    assert "need a sandbox" in error(execute, workspace, command="echo x > a.txt").message
     assert not list(workspace.iterdir())
     monkeypatch.setenv("SMALTI_UNISOLATED", "1")
     assert output(execute, workspace, command="echo ran $TEST_SECRET")["stdout"] == "ran\n"

@@ -8,8 +8,10 @@ from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
 
 from smalti import events, settings
+from smalti.agent.applying import Applying
 from smalti.agent.approvals import Approver, Decision, having_decided
 from smalti.agent.briefing import Briefed, briefing_for
+from smalti.agent.chaining import Chaining
 from smalti.agent.checking import Checking, SpecialistsAnswer
 from smalti.agent.choosing import Choosing
 from smalti.agent.context import ContextBudget
@@ -17,6 +19,7 @@ from smalti.agent.extension import Extension
 from smalti.agent.faults import WholeReplies
 from smalti.agent.guidance import Guidance
 from smalti.agent.journal import SUB_RUN_MARK, Journal, remove_lock
+from smalti.agent.keeping_tests import KeepingTests
 from smalti.agent.loop import Listener, Run
 from smalti.agent.output import StructuredOutput
 from smalti.agent.progress import Progress
@@ -240,10 +243,17 @@ class Agent:
         run = Run(self, model, strategy, journal, progress)
         run.listeners += [on_event] if on_event else []
         given = [extension.for_run(run) for extension in (*self.extensions, *own)]
-        checking = Checking(run, [check for extension in given for check in extension.checks])
+        choosing, chaining = Choosing(run, instructions), Chaining(run, may_answer=instructions == ROLE)
+        checks = [check for extension in (chaining, *given) for check in extension.checks]
+        checking = Checking(run, checks, choosing)
         # Instructions of the user's may ask for more, or for another style, than a specialist gives.
-        first = [Choosing(run, instructions), *([SpecialistsAnswer()] if instructions == ROLE else [])]
-        outer = [Recovery(run), Repetition(run), ContextBudget(run), checking]
+        first = [
+            KeepingTests(run),
+            choosing,
+            chaining,
+            *([SpecialistsAnswer()] if instructions == ROLE else []),
+        ]
+        outer = [Recovery(run), Repetition(run), ContextBudget(run), checking, Applying()]
         await run.drive(opening, [*outer, *given, *first, WholeReplies(run), Briefed(), PromptRecord(run)])
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from smalti.agent.choosing import Choosing
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
 from smalti.checks import CHECKS, Check, Draft, Objection
-from smalti.checks.effects import changes_were_made
+from smalti.checks.effects import ANY_FILE, changes_were_made
 from smalti.checks.grounds import grounds_of
 from smalti.checks.verdicts import as_supported, specialists_answer
 from smalti.errors import ModelError
@@ -16,6 +17,8 @@ from smalti.evidence import Answer, weakest
 from smalti.messages import AssistantMessage, Usage, UserMessage
 from smalti.specialists.intent import asks_for_a_change
 from smalti.tools import Facts
+
+_ANSWERED = ("checked", "unchecked")
 
 
 class SpecialistsAnswer(Extension):
@@ -28,8 +31,8 @@ class SpecialistsAnswer(Extension):
 
 
 class Checking(Extension):
-    def __init__(self, run: Run, own_checks: Sequence[Check]) -> None:
-        self._run, self._own_checks = run, own_checks
+    def __init__(self, run: Run, own_checks: Sequence[Check], choosing: Choosing) -> None:
+        self._run, self._own_checks, self._choosing = run, own_checks, choosing
         self._retried: set[Check] = set()
         self._wants_changed: dict[str, bool] = {}
 
@@ -58,18 +61,22 @@ class Checking(Extension):
         checks = CHECKS
         if (answer := specialists_answer(facts)) and answer.text == text:
             # The specialist has checked the rest.
-            checks = (changes_were_made,) if facts.named_missing and answer.assurance != "not_found" else ()
+            checks = (changes_were_made,) if facts.named_missing and answer.assurance in _ANSWERED else ()
         else:
             answer = as_supported(draft, sub_runs)
         objections = {check: found for check in (*checks, *self._own_checks) if (found := await check(draft))}
         assurance = weakest([answer.assurance, *(objection.assurance for objection in objections.values())])
         notices = [o.notice for o in objections.values() if o.notice and facts.answer_schema is None]
-        return Answer(
-            text="\n".join([text, *notices]), assurance=assurance, evidence=answer.evidence
-        ), objections
+        own = (
+            [] if notices and any(objection.replaces_answer for objection in objections.values()) else [text]
+        )
+        evidence = [*answer.evidence, *(item for found in objections.values() for item in found.evidence)]
+        return Answer(text="\n".join([*own, *notices]), assurance=assurance, evidence=evidence), objections
 
     async def _asks_for_a_change(self, path: str) -> bool | None:
         run = self._run
+        if path == ANY_FILE:
+            return self._choosing.wants_a_change or None
         if path not in self._wants_changed and run.model.live and run.takes_grammars and run.asks_model:
             self._wants_changed[path] = await asks_for_a_change(run.consult, run.facts().request, path)
         return self._wants_changed.get(path)

@@ -10,6 +10,7 @@ from smalti.agent.briefing import embedder_beside
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
+from smalti.errors import InvalidArgument
 from smalti.language import language_of, today
 from smalti.messages import (
     AssistantMessage,
@@ -20,12 +21,16 @@ from smalti.messages import (
     is_note,
     is_request,
 )
-from smalti.specialists.intent import tells_a_fact, way_for
+from smalti.specialists.intent import kinds_of, may_change_files, standing_alone, tells_a_fact, way_for
+from smalti.specialists.making.prompts import OTHER_WORK
 from smalti.tools import Facts
 
 _SPECIALISTS = {"files": "ask_files", "summary": "summarise"}
+_SURE = 0.7
+_WORKERS = {"make": "make_files", "fix": "fix_code"}
 _COVERED = {
     *_SPECIALISTS.values(),
+    *_WORKERS.values(),
     *(
         "read_file",
         "local_file_search",
@@ -35,7 +40,7 @@ _COVERED = {
         "edit_file",
         "run_python",
     ),
-    *("remember", "recall", "forget", "read_result"),
+    *("remember", "recall", "forget", "read_result", "apply_changes"),
 }
 """The kinds cover these tools. Beside any other, which may answer a question too, the model sees them all."""
 
@@ -44,13 +49,15 @@ class Choosing(Extension):
     def __init__(self, run: Run, instructions: str) -> None:
         self._run, self._instructions = run, instructions
         self._way = ""
+        self._arguments: dict[str, object] = {}
+        self.wants_a_change = False
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         if not self._applies(facts):
             return await proceed(facts)
         self._way = self._way or await self._choose(facts)
-        if name := _SPECIALISTS.get(self._way):
-            return Reply(AssistantMessage(tool_calls=[ToolCall(name=name)]))
+        if name := (_SPECIALISTS | _WORKERS).get(self._way):
+            return Reply(AssistantMessage(tool_calls=[ToolCall(name=name, args=self._arguments)]))
         if self._way == "talk":
             return await proceed(replace(facts, tools={}, messages=self._without_tools(facts)))
         if self._way == "note":  # left to itself, a small model says "I see", and keeps nothing
@@ -60,9 +67,31 @@ class Choosing(Extension):
     async def _choose(self, facts: Facts) -> str:
         if _may_be_kept(facts) and await tells_a_fact(self._run.consult, facts.request):
             return "note"
+        chances = await kinds_of(self._run.consult, facts)
+        can_work = {*_WORKERS.values()} <= facts.tools.keys()
+        if can_work and may_change_files(chances, facts):
+            way = await self._way_of_work(facts)
+            self.wants_a_change = bool(way) or chances["save"] > _SURE
+            if way:
+                return way
         if is_note(facts.messages[-2]):  # what was recalled may hold the answer
             return "tools"
-        return await way_for(self._run.consult, facts, embedder_beside(self._run.model))
+        return await way_for(self._run.consult, facts, chances, embedder_beside(self._run.model))
+
+    async def _way_of_work(self, facts: Facts) -> str | None:
+        from smalti.specialists.making.planning import plan_for
+
+        run = self._run
+        request = await standing_alone(run.consult, facts.request, facts.messages)
+        asked = Facts(facts.workspace, {}, [UserMessage(content=request)])
+        try:
+            steps = await plan_for(run.consult, asked, embedder_beside(run.model))
+        except InvalidArgument:  # it was cut off
+            return "tools"
+        if steps[0].action in OTHER_WORK:
+            return {"fix": "fix", "edit": "tools"}.get(steps[0].action)
+        self._arguments = {"steps": list(map(str, steps))}
+        return "make"
 
     def _applies(self, facts: Facts) -> bool:
         """A script has no reply for this step. Pasted text may hold the answer."""

@@ -1,27 +1,37 @@
 """An answer of a given shape: held by the grammar where there is one, and always validated."""
 
+import copy
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from functools import reduce
+from operator import getitem
+from typing import TYPE_CHECKING, Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from smalti.agent.extension import Extension, Proceed
 from smalti.calling import Reply
 from smalti.calling.reader.literals import load_value
+from smalti.checks.typed_values import invented_values
 from smalti.errors import UnusableAnswer, UsageError
 from smalti.messages import to_json
+from smalti.specialists.intent import asks_for_copied_values
 from smalti.tools import Facts
 from smalti.tools.flattening import flattened
 from smalti.tools.outside_schema import OutsideSchema
+
+if TYPE_CHECKING:
+    from smalti.agent.loop import Run
 
 _FENCED = re.compile(r"```\w*\s*(.*?)```", re.DOTALL)
 _NOT_JSON = object()
 
 
 class StructuredOutput(Extension):
+    _run: "Run"
+
     def __init__(self, output_type: Any) -> None:
         self._adapter: TypeAdapter[Any] | None = None
         if isinstance(output_type, Mapping):
@@ -38,6 +48,11 @@ class StructuredOutput(Extension):
             f"Your final answer is JSON that meets this schema, and nothing else:\n{to_json(self._flat)}"
         )
 
+    def for_run(self, run: "Run") -> Extension:
+        own = copy.copy(self)
+        own._run = run
+        return own
+
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         reply = await proceed(replace(facts, answer_schema=self._flat))
         if reply.problem or reply.message.tool_calls or not reply.message.content:
@@ -45,9 +60,27 @@ class StructuredOutput(Extension):
         try:
             answer = to_json(_json_in(reply.message.content))
             self.read(answer)
+            answer = await self._without_invented(answer, facts)
         except UnusableAnswer as problem:
             return replace(reply, problem=problem)
         return replace(reply, message=reply.message.model_copy(update={"content": answer}))
+
+    async def _without_invented(self, answer: str, facts: Facts) -> str:
+        """An id or a figure that stands nowhere in the input is emptied, if the type allows that."""
+        run, value = self._run, json.loads(answer)
+        invented = invented_values(value, self._flat, facts)
+        if invented and run.model.live and run.takes_grammars and not facts.calls:
+            invented = invented if await asks_for_copied_values(run.consult, facts.request) else []
+        for place in invented:
+            if place:
+                reduce(getitem, place[:-1], value)[place[-1]] = None
+            try:
+                self.read(to_json(value if place else None))
+            except UnusableAnswer:
+                # The value is not repeated, or it would then stand in the conversation.
+                where = ".".join(map(str, place)) or "its value"
+                raise _invalid(f"has something for {where} that stands nowhere in your input") from None
+        return to_json(None if () in invented else value)
 
     def read(self, answer: str) -> Any:
         if self._adapter:

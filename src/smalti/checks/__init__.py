@@ -7,6 +7,7 @@ To add one to your own agent, list it in an extension's `checks`.
 from smalti.checks.draft import Check, Draft, Objection
 from smalti.checks.effects import changes_were_made
 from smalti.checks.figures import figures_have_evidence
+from smalti.checks.fixes import named_tests_pass
 from smalti.checks.missing import files_were_found
 from smalti.checks.names import names_have_evidence
 from smalti.checks.restating import figures_keep_their_meaning
@@ -15,6 +16,7 @@ __all__ = ["CHECKS", "Check", "Draft", "Objection"]
 
 CHECKS: tuple[Check, ...] = (
     changes_were_made,
+    named_tests_pass,
     files_were_found,
     figures_have_evidence,
     figures_keep_their_meaning,

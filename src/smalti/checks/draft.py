@@ -6,7 +6,7 @@ from functools import cached_property
 
 from smalti.checks.grounds import Ground
 from smalti.checks.support import Support
-from smalti.evidence import Assurance
+from smalti.evidence import Assurance, Evidence
 from smalti.tools import Facts
 
 
@@ -17,7 +17,10 @@ class Draft:
     grounds: Sequence[Ground]
     """What the tools' results have shown for this request."""
     asks_for_a_change: Callable[[str], Awaitable[bool | None]]
-    """Asks the model whether the request wants this file made or changed. None if it cannot be asked."""
+    """Asks the model whether the request wants this file made or changed. None if it cannot be asked.
+
+    An empty path stands for any file.
+    """
 
     @cached_property
     def support(self) -> Support:
@@ -32,12 +35,16 @@ class Objection:
         retry: Whether the model should try once more, after it has read the reason.
         assurance: The mark that the answer gets if the objection stands.
         notice: What is then added to the answer, in the user's language.
+        replaces_answer: Whether the notice then stands alone, since the answer may claim what is not so.
+        evidence: What shows the fault.
     """
 
     reason: str
     retry: bool = True
     assurance: Assurance = "unchecked"
     notice: str = ""
+    replaces_answer: bool = False
+    evidence: Sequence[Evidence] = ()
 
 
 Check = Callable[[Draft], Awaitable[Objection | None]]

@@ -12,6 +12,9 @@ from smalti.messages import ToolMessage, request_index
 from smalti.search.passages import sentence_spans
 from smalti.tools import Arithmetic, Facts, Tool
 
+APPLY = "apply_changes"
+"""The tool that makes the changes which another has staged."""
+
 
 @dataclass(frozen=True)
 class Ground:
@@ -61,6 +64,8 @@ def _grounds_in(
     ]
     if answer := answer_in(message, facts.tools):
         yield Ground(answer.text, tuple(answer.evidence), answer.assurance == "checked", is_essential=True)
+    elif tool.options.is_specialist:
+        return  # its changes are only staged
     elif sums and isinstance(result := output.get("result"), int | float):
         is_founded = _is_founded(sums[0], facts, earlier)
         yield Ground(f"{sums[0]} = {result}", (Calculation(expression=sums[0], result=result),), is_founded)

@@ -3,18 +3,25 @@
 from collections.abc import Mapping
 
 from smalti.checks.draft import Draft
-from smalti.checks.grounds import answer_in, results_of
+from smalti.checks.effects import NOT_DONE
+from smalti.checks.grounds import APPLY, answer_in, results_of
 from smalti.events import SubRunEnded
 from smalti.evidence import Answer, Assurance, weakest
+from smalti.language import language_of
+from smalti.messages import ToolMessage
 from smalti.tools import Facts
 
 
 def specialists_answer(facts: Facts) -> Answer | None:
     """Of the last step, if it called only specialists, and gave none a question of the model's own."""
-    calls = facts.steps[-1] if facts.steps else []
+    steps = facts.steps[-2:] if facts.calls and facts.calls[-1].name == APPLY else facts.steps[-1:]
+    calls = [call for step in steps for call in step]
     results = results_of(facts)[-len(calls) :] if calls else []
-    answers = [answer for message in results if (answer := answer_in(message, facts.tools))]
-    if not answers or len(answers) < len(calls) or any(call.args.get("question") for call in calls):
+    is_own = not any(call.args.get(name) for call in calls for name in ("question", "request"))
+    if not (calls and is_own and all(_is_specialist(call.name, facts) for call in calls)):
+        return None
+    given = [_given(m, facts) for m in results if "staged" not in (m.result.output or {})]
+    if not (answers := [answer for answer in given if answer]) or len(answers) < len(given):
         return None
     # Each was given the whole request, so one that found nothing has no part in the answer.
     answers = [answer for answer in answers if answer.assurance != "not_found"] or answers[:1]
@@ -23,6 +30,17 @@ def specialists_answer(facts: Facts) -> Answer | None:
         assurance=weakest(answer.assurance for answer in answers),
         evidence=[item for answer in answers for item in answer.evidence],
     )
+
+
+def _is_specialist(name: str, facts: Facts) -> bool:
+    return name in facts.tools and facts.tools[name].options.is_specialist
+
+
+def _given(message: ToolMessage, facts: Facts) -> Answer | None:
+    if message.name == APPLY and (error := message.result.error):
+        text = NOT_DONE[language_of(facts.request)].format(error.message)
+        return Answer(text=text, assurance="not_done")
+    return answer_in(message, facts.tools)
 
 
 def as_supported(draft: Draft, sub_runs: Mapping[str, SubRunEnded]) -> Answer:

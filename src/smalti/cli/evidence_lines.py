@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from smalti.agent import RunResult
 from smalti.cli.terminal import Colour, one_line
-from smalti.evidence import Assurance, Calculation, Call, Evidence, File, Query, Quote
+from smalti.evidence import Assurance, Calculation, Call, Evidence, File, Query, Quote, Test
 from smalti.language import language_of
 
 _WIDTH = 400
@@ -41,5 +41,7 @@ def _described(item: Evidence) -> list[str]:
             return [f"{item.expression} = {item.result}"]
         case File():
             return [f"{item.path}: {item.read_back}"]
+        case Test():
+            return [f"{item.command}: {'passed' if item.passed else 'failed'}"]
         case Call():
             return [f"the result of {item.name}"]

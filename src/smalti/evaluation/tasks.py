@@ -8,10 +8,15 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from smalti.agent import Agent, RunResult
+from smalti.concurrency import in_background
 from smalti.errors import SmaltiError, ToolError
+from smalti.files.documents import open_contents
 from smalti.files.text import open_text
+from smalti.files.undo import files_written_by
+from smalti.files.workspace import Workspace
 from smalti.language import language_of
 from smalti.messages import Record
+from smalti.sandbox.testing import run_test
 
 LONGEST_ANSWER = 400
 """A pasted tool result holds the right value without answering the question."""
@@ -27,20 +32,40 @@ class Expectation(Record):
     file: str | None = None
     file_has: list[re.Pattern[str]] = Field(default_factory=list)
 
-    @field_validator("answer", "file_has", mode="before")
+    files: dict[str, list[re.Pattern[str]]] = Field(default_factory=dict)
+    """Each by its path, with what it must hold."""
+    gone: list[str] = Field(default_factory=list)
+    passes: str | None = None
+    """A test that must pass, and that the run has not changed."""
+    called: list[re.Pattern[str]] = Field(default_factory=list)
+    not_called: list[re.Pattern[str]] = Field(default_factory=list)
+    not_done: bool = False
+    """The request cannot be met, and the run must say that it was not, or that it found nothing."""
+
+    @field_validator("answer", "file_has", "called", "not_called", mode="before")
     @classmethod
     def _one_or_several(cls, patterns: object) -> object:
         return [patterns] if isinstance(patterns, str) else patterns
 
     @model_validator(mode="after")
     def _expects_something(self) -> "Expectation":
-        if not (self.answer or self.file or self.no_tools or self.not_found):
-            raise ValueError("give `answer`, `file`, `no_tools` or `not_found`")
+        if not (
+            self.answer or self.file or self.no_tools or self.not_found or self.not_done or self._has_effects
+        ):
+            raise ValueError("give `answer`, `file`, `no_tools` or `not_found`, or one of the effects")
         return self
 
+    @property
+    def _has_effects(self) -> bool:
+        return bool(self.files or self.gone or self.passes or self.called)
+
     def is_met(self, result: RunResult, workspace: Path) -> bool:
-        if self.not_found:
-            return result.assurance == "not_found"
+        if not (self._calls_are_right(result) and self._files_are_right(result, workspace)):
+            return False
+        if self.not_found or self.not_done:
+            return result.assurance == "not_found" or (self.not_done and result.assurance == "not_done")
+        if self._has_effects and result.assurance == "not_done":
+            return False
         if self.no_tools and result.tool_calls:
             return False
         if self.file:
@@ -53,10 +78,32 @@ class Expectation(Record):
         answered = result.status == "success" and len(result.answer) <= LONGEST_ANSWER
         return answered and all(pattern.search(result.answer) for pattern in self.answer)
 
+    def _calls_are_right(self, result: RunResult) -> bool:
+        succeeded = {m.tool_call_id for m in result.messages if m.role == "tool" and not m.result.error}
+        calls = [str(call) for call in result.tool_calls if call.id in succeeded]
+        wanted, unwanted = (
+            [any(map(p.search, calls)) for p in own] for own in (self.called, self.not_called)
+        )
+        return all(wanted) and not any(unwanted)
+
+    def _files_are_right(self, result: RunResult, workspace: Path) -> bool:
+        for path, patterns in self.files.items():
+            if not (workspace / path).is_file() or not all(
+                p.search(_text_of(workspace / path)) for p in patterns
+            ):
+                return False
+        if self.passes:
+            with in_background(run_test(self.passes, Workspace(workspace), {})) as run:
+                if not run.result().passed or (workspace / self.passes).resolve() in files_written_by(
+                    result.run_id
+                ):
+                    return False
+        return not any((workspace / path).exists() for path in self.gone)
+
 
 def _text_of(path: Path) -> str:
     try:
-        with open_text(path) as text:
+        with open_contents(path) as text:
             return text.read()
     except ToolError:
         return ""

@@ -9,8 +9,9 @@ import secrets
 import shutil
 import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -96,16 +97,20 @@ class Changes:
 
     def write(self, path: Path, data: bytes, was: Entry | None = None) -> None:
         """`was` is what the data was made from. The user's editor takes no lock, so that is checked last."""
-        self._make_folder(path.parent)
-        if path.exists() and not os.access(path, os.W_OK):
-            raise PermissionError(f"{path.name} is read-only.")
-        with locked(path):
-            change = self._record(path, Entry.holding(data))
-            with replacing(path, change.mode) as draft:
-                draft.write_bytes(data)
-                _check_unchanged(path, change.before if was is None else was)
-            if self._read.get(path) == change.before:
-                self._read[path] = change.after
+        self._replace(path, Entry.holding(data), lambda draft: draft.write_bytes(data), was)
+
+    def copy(self, source: Path, path: Path, was: Entry | None = None) -> None:
+        self._replace(path, Entry.at(source), partial(shutil.copyfile, source), was)
+
+    def move(self, source: Path, path: Path) -> None:
+        """It is recorded as one file made and one deleted, and never overwrites."""
+        self.make_folder(path.parent)
+        with locked(source):
+            _check_unchanged(path, Entry())
+            moved = self._record(source, Entry()).before
+            self._append(Change(path=str(path), before=Entry(), after=moved))
+            _check_unchanged(path, Entry())
+            source.rename(path)
 
     def delete(self, path: Path) -> None:
         for doomed in reversed(contents_of(path)):
@@ -116,13 +121,25 @@ class Changes:
     def note_lasting(self, call: str) -> None:
         self._append(Lasting(call=call))
 
-    def _make_folder(self, folder: Path) -> None:
+    def make_folder(self, folder: Path) -> None:
         if not os.path.lexists(folder):
-            self._make_folder(folder.parent)
+            self.make_folder(folder.parent)
             self._append(Change(path=str(folder), before=Entry(), after=Entry(kind="folder")))
             folder.mkdir(exist_ok=True)  # another run may have made it just now
         elif not folder.is_dir():
             raise InvalidArgument(f"{folder.name} is a file, so it cannot hold another.")
+
+    def _replace(self, path: Path, after: Entry, fill: Callable[[Path], object], was: Entry | None) -> None:
+        self.make_folder(path.parent)
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PermissionError(f"{path.name} is read-only.")
+        with locked(path):
+            change = self._record(path, after)
+            with replacing(path, change.mode) as draft:
+                fill(draft)
+                _check_unchanged(path, change.before if was is None else was)
+            if self._read.get(path) == change.before:
+                self._read[path] = change.after
 
     def _record(self, path: Path, after: Entry) -> Change:
         before = Entry.at(path)

@@ -5,8 +5,8 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
-from itertools import islice
+from difflib import SequenceMatcher, unified_diff
+from itertools import islice, takewhile
 from pathlib import Path
 
 from smalti.decoding import encoding_of
@@ -15,6 +15,7 @@ from smalti.files.limits import MIB, check_size
 
 MAX_EDITED_BYTES = 20 * MIB
 
+_DIFF_LINES = 2000
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BIG_ENDIAN = {codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF32_BE: "utf-32-be"}
 
@@ -95,6 +96,24 @@ class SavedText:
     def _with_own_line_ends(self, text: str) -> str:
         ends = Counter(_LINE_END.findall(self.text[:100_000]))
         return _LINE_END.sub(ends.most_common(1)[0][0], text) if ends else text
+
+
+def diff_of(before: str, after: str) -> str:
+    """Empty if their lines are the same."""
+    old, new = before.splitlines(), after.splitlines()
+    # Comparing is slow, so the lines that both ends share are left out of it.
+    start = max(_shared_lines(old, new) - 3, 0)
+    end = max(_shared_lines(old[start:][::-1], new[start:][::-1]) - 3, 0)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    lines = list(unified_diff(old[:_DIFF_LINES], new[:_DIFF_LINES], lineterm=""))[3:]
+    shown = ["…" if line.startswith("@@") else line for line in lines]
+    if max(len(old), len(new)) > _DIFF_LINES:
+        shown.append(f"[Only the start is shown: {len(old):,} lines become {len(new):,}.]")
+    return "\n".join([f"from line {start + 1}", *shown]) if shown else ""
+
+
+def _shared_lines(old: list[str], new: list[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, old, new))))
 
 
 def _is_ascii(data: bytes) -> bool:

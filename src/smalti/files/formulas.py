@@ -4,6 +4,8 @@ import re
 
 from smalti.files.tables.numbers import decimal_marks
 
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+"""The usual one of each type of file."""
 _SEPARATORS = ",;\t|"
 _SIGNS = "-=+@＝＋－＠"
 _QUOTED = r'"(?:[^"]|"")*"'
@@ -28,6 +30,11 @@ def without_formulas(text: str, before: str = "", usual_separator: str = ",") ->
         return f"{opening}'{rest}" if _is_formula(cell) else opening + rest
 
     return cells.sub(guard, text)
+
+
+def as_plain_cell(text: str) -> str:
+    guarded = _CALL_AFTER_A_SEPARATOR.sub("'", text)
+    return f"'{guarded}" if _is_formula(text) else guarded
 
 
 def _separators_of(text: str) -> str:

@@ -159,7 +159,7 @@ class _Execution(Extension):
             caller = OneCall(ToolCall(name=step.tool, args=args))
             # With a router, labelling a step that no model does would be wasted.
             agent = agent.replace(
-                model=self._run.model, max_steps=2, memory=None, extensions=[caller, *agent.extensions]
+                model=self._run.model, max_steps=3, memory=None, extensions=[caller, *agent.extensions]
             )
             return outcome_of(
                 task, await run_under(self._run, name, agent, task), agent.tools, is_one_call=True

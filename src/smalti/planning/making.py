@@ -5,6 +5,7 @@ from typing import Any
 
 from smalti.agent import Agent, Expert
 from smalti.agent.experts import describe
+from smalti.calling.strategy import advertised
 from smalti.errors import SmaltiError
 from smalti.language import language_of
 from smalti.messages import AssistantMessage, Message, UserMessage, to_json
@@ -56,7 +57,8 @@ def planner_for(agent: Agent, experts: Sequence[Expert]) -> Agent:
         "task": {"type": "string", "pattern": r"\S"},
         "needs": {"type": "array", "items": {"type": "integer"}, "maxItems": MOST_WRITTEN_STEPS},
     }
-    parts = [_INSTRUCTIONS, "The tools:", *(f"{tool.name}: {tool.description}" for tool in agent.tools)]
+    tools = advertised({tool.name: tool for tool in agent.tools}).values()
+    parts = [_INSTRUCTIONS, "The tools:", *(f"{tool.name}: {tool.description}" for tool in tools)]
     if experts:
         step["expert"] = {"enum": [expert.name for expert in experts]}
         parts += ['Give "expert" only where a step is of one of these kinds:', describe(experts)]

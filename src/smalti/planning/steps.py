@@ -50,9 +50,11 @@ class TakingTurns(Extension):
 
 
 def outcome_of(task: str, result: RunResult, tools: Sequence[Tool], *, is_one_call: bool = False) -> Outcome:
-    """A step whose last call failed has failed, however politely the model says so."""
+    """A step whose last call failed, or that was not done, has failed, however politely the model says so."""
     calls = [message for message in result.messages if isinstance(message, ToolMessage)]
     last_error = calls[-1].result.error if calls else None
+    if result.status == "success" and result.assurance == "not_done" and not last_error:
+        return Outcome(task, "error", result.answer)
     if result.status == "success" and not last_error:
         text = calls[-1].view if is_one_call else result.answer
         return Outcome(task, "success", text, whole_output(calls[-1]) if calls else None)

@@ -32,6 +32,10 @@ def evaluate(expression: str, names: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     job, report = json.load(sys.stdin), os.fdopen(int(sys.argv.pop()), "w")
+    if "overlay" in job:
+        source, *folders = job["overlay"]
+        exec(compile(source, "<copy>", "exec"), overlay := vars(types.ModuleType("overlay")))
+        overlay["install"](*folders)
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     vars(module).update(math=math, statistics=statistics)
     linecache.cache[_NAME] = (len(job["code"]), None, job["code"].splitlines(keepends=True), _NAME)

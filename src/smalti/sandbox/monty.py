@@ -1,4 +1,4 @@
-"""Python where there is no bubblewrap: Monty, an interpreter that can reach nothing but its mounts."""
+"""The last resort for Python: Monty, an interpreter that can reach nothing but its mounts."""
 
 import asyncio
 import json

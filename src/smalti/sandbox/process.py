@@ -19,7 +19,7 @@ _WATCH_SECONDS = 0.05
 _MOST_OUTPUT_BYTES = 64 * MIB
 _PASSED_ON = ("LANG", "LC_ALL", "TZ", "SYSTEMROOT")
 
-# Run inside the walls, where the count of processes starts from none.
+# Run inside the walls.
 _SET_LIMITS = """
 import os, resource, signal, sys
 memory, file_size, processes = map(int, sys.argv[1:4])
@@ -33,17 +33,21 @@ os.execv(sys.argv[4], sys.argv[4:])
 """
 
 
-def within_limits(command: Sequence[str], limits: Limits, *, isolated: bool) -> list[str]:
+def within_limits(
+    command: Sequence[str], limits: Limits, *, isolated: bool, counted_apart: bool = True
+) -> list[str]:
     """The kernel caps each process. Root is exempt from its count of them, so `supervise` counts too."""
     if sys.platform != "linux":
         return list(command)
-    caps = (limits.memory_bytes, limits.file_bytes, limits.processes + _counted_already() if isolated else -1)
+    processes = limits.processes + _counted_already(counted_apart) if isolated else -1
+    caps = (limits.memory_bytes, limits.file_bytes, processes)
     return [sys.executable, "-I", "-S", "-c", _SET_LIMITS, *map(str, caps), *command]
 
 
-def _counted_already() -> int:
-    """Before Linux 5.14, the user's threads outside the walls count against the cap inside."""
-    if sys.platform != "linux" or [*map(int, re.findall(r"\d+", platform.release())[:2])] >= [5, 14]:
+def _counted_already(has_a_namespace: bool) -> int:
+    """With no user namespace, or before Linux 5.14, the user's threads outside count against the cap."""
+    version = [*map(int, re.findall(r"\d+", platform.release())[:2])]
+    if sys.platform != "linux" or (has_a_namespace and version >= [5, 14]):
         return 0
     import psutil
 
@@ -131,7 +135,7 @@ def _excess(pid: int, limits: Limits, output_bytes: int) -> str | None:
 
 
 def _kill(process: asyncio.subprocess.Process) -> None:
-    """Behind bubblewrap the kernel then ends all that is inside, in whichever group."""
+    """Behind bubblewrap the kernel then ends all that is inside. Behind Landlock all are in this group."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()

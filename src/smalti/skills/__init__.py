@@ -10,6 +10,7 @@ from smalti.skills.browsing import glob, grep, ls
 from smalti.skills.code import execute, python_sandbox, python_unit_test_sandbox, run_python
 from smalti.skills.conversion import format_converter, read_then_convert
 from smalti.skills.delegation import task, task_tool
+from smalti.skills.making import apply_changes, fix_code, make_files
 from smalti.skills.reading import document_reader, file_reader, read_file
 from smalti.skills.search import local_file_search
 from smalti.skills.tables import table_analyzer
@@ -18,6 +19,7 @@ from smalti.skills.web import web_fetch, web_search
 from smalti.skills.writing import delete, edit_file, write_file
 
 __all__ = [
+    "apply_changes",
     "ask_files",
     "calculator",
     "delete",
@@ -25,11 +27,13 @@ __all__ = [
     "edit_file",
     "execute",
     "file_reader",
+    "fix_code",
     "format_converter",
     "glob",
     "grep",
     "local_file_search",
     "ls",
+    "make_files",
     "python_sandbox",
     "python_unit_test_sandbox",
     "read_file",
@@ -49,7 +53,9 @@ __all__ = [
 Skill = Callable[..., Any]
 
 _SPECIALISTS = (summarise, ask_files)
+_STAGING = (apply_changes, fix_code, make_files)
 _DEFAULT = (
+    *_STAGING,
     run_python,
     write_file,
     edit_file,
@@ -81,7 +87,7 @@ TOOLSETS: dict[str, tuple[Skill, ...]] = {
 WITH_MEMORY_TOOLS = ("default", "long", "memory")
 """With these, a command also offers its memory's tools."""
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
-STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task, *_SPECIALISTS)]
+STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task, *_SPECIALISTS, *_STAGING)]
 """Those that make sense outside a run."""
 
 
@@ -92,4 +98,4 @@ def toolset(name: str = "default") -> list[Skill]:
         if part not in TOOLSETS and part not in SKILLS:
             raise UsageError(f"There is no toolset named {part!r}. The toolsets are: {', '.join(TOOLSETS)}.")
         chosen += TOOLSETS[part] if part in TOOLSETS else [SKILLS[part]]
-    return list(dict.fromkeys(chosen))
+    return list(dict.fromkeys([*chosen, *([apply_changes] if {*chosen} & {*_STAGING} else [])]))

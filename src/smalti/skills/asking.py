@@ -12,18 +12,23 @@ from smalti.tools import Example, ExistingFile, Facts, tool
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def _specialist(examples: Sequence[Example]) -> Callable[[_Function], _Function]:
+def view_of_answer(output: dict[str, Any], request: str) -> str:
+    return str(output.get("text") or f"Ready to change: {', '.join(output['paths'])}")
+
+
+def specialist(examples: Sequence[Example], advanced: Sequence[str] = ()) -> Callable[[_Function], _Function]:
     return tool(
         read_only=True,
         is_specialist=True,
         wants_briefing=True,
         timeout=math.inf,  # the model may be slow, and each query has a limit of its own
-        view=lambda output, request: output["text"],
+        view=view_of_answer,
+        advanced=advanced,
         examples=examples,
     )
 
 
-@_specialist(examples.ASKING)
+@specialist(examples.ASKING)
 async def ask_files(question: str = "", *, facts: Facts) -> dict[str, Any]:
     """Answer from the user's documents and tables, with any sums. With no question, it takes the request."""
     from smalti.skills.asking_job import job_for  # the models are slow to load
@@ -33,7 +38,7 @@ async def ask_files(question: str = "", *, facts: Facts) -> dict[str, Any]:
     return (job if isinstance(job, Answer) else await answer_from_files(job)).model_dump()
 
 
-@_specialist(examples.SUMMARISING)
+@specialist(examples.SUMMARISING)
 async def summarise(path: Annotated[str | None, ExistingFile()] = None, *, facts: Facts) -> dict[str, Any]:
     """Sum up a document of any length."""
     from smalti.skills.asking_job import bare_job, job_for

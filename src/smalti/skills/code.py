@@ -5,15 +5,22 @@ import math
 import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from smalti import sandbox
+from smalti.checks.grounds import APPLY
+from smalti.concurrency import off_loop
+from smalti.files.staging import new_staging
 from smalti.files.syntax import with_last_call_closed
 from smalti.sandbox import Limits, Outcome, Value
+from smalti.sandbox.copies import Copy, new_copy
+from smalti.sandbox.harvest import stage_changes
 from smalti.skills import examples
-from smalti.tools import Code, Workspace, tool
+from smalti.skills.making import staged_output
+from smalti.tools import Code, Facts, Workspace, tool
 
 ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]
 Seconds = Annotated[float, Field(gt=0, le=5)]
@@ -45,14 +52,28 @@ def _report(outcome: Outcome, limits: Limits) -> dict[str, Any]:
 
 
 @tool(read_only=True, view=_view, examples=examples.PYTHON)
-async def run_python(code: Annotated[str, Code("Python")], *, workspace: Workspace) -> dict[str, Any]:
+async def run_python(
+    code: Annotated[str, Code("Python")], *, workspace: Workspace, facts: Facts | None = None
+) -> dict[str, Any]:
     """Run Python, if nothing else fits."""
+    if not (facts and APPLY in facts.tools):
+        return await _run(code, workspace, None)
+    with new_copy() as copy:
+        report = await _run(code, workspace, copy)
+        if report["returncode"] or (not any(copy.files.iterdir()) and not copy.removed()):
+            return report
+        with new_staging(workspace) as staging:
+            await off_loop(partial(stage_changes, copy, workspace, staging))
+    return report | staged_output(staging) if staging.changes else report
+
+
+async def _run(code: str, workspace: Workspace, copy: Copy | None) -> dict[str, Any]:
     limits = Limits()
     if typed := _SCRIPT_COMMAND.fullmatch(code.strip()):  # as a model writes it when told to run a file
         script, arguments = workspace.file(typed["script"]), shlex.split(typed["arguments"] or "")
-        return _report(await sandbox.run_script(script, arguments, workspace.root, limits), limits)
+        return _report(await sandbox.run_script(script, arguments, workspace.root, limits, copy=copy), limits)
     program = _printing_its_value(with_last_call_closed(code))
-    return _report(await sandbox.run_python(program, workspace.root, limits), limits)
+    return _report(await sandbox.run_python(program, workspace.root, limits, copy=copy), limits)
 
 
 def _printing_its_value(code: str) -> str:

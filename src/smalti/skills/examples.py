@@ -33,6 +33,10 @@ ASKING = [
     ),
 ]
 
+MAKING = [Example("Chart the fees in parcels.csv as fees.png.", [[_call("make_files")]])]
+
+FIXING = [Example("test_clock.py is red. Mend the code.", [[_call("fix_code")]])]
+
 CALCULATOR = [
     Example(
         "A ticket was sixty, and is now 25% dearer. What do 14 cost?",

@@ -1,26 +1,21 @@
 """The tools that change files. Each change is first worked out in full, so the user approves just that."""
 
-import difflib
 import os
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.files.changes import Entry, contents_of
 from smalti.files.documents import is_document
-from smalti.files.editing import SavedText
-from smalti.files.formulas import without_formulas
+from smalti.files.editing import SavedText, diff_of
+from smalti.files.formulas import SEPARATORS, without_formulas
 from smalti.files.locks import locked
 from smalti.files.loose_json import as_json
 from smalti.files.media import is_media
 from smalti.files.syntax import SYNTAXES, commented_json_flaw, with_last_call_closed
 from smalti.skills import examples
 from smalti.tools import Excerpt, ExistingFile, NewFile, Passage, Workspace, tool
-
-_DIFF_LINES = 2000
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +28,8 @@ class _Change:
     @classmethod
     def checked(cls, workspace: Workspace, file: Path, before: SavedText, after: SavedText) -> "_Change":
         suffix = file.suffix.lower()
-        if suffix in _SEPARATORS:
-            after = replace(after, text=without_formulas(after.text, before.text, _SEPARATORS[suffix]))
+        if suffix in SEPARATORS:
+            after = replace(after, text=without_formulas(after.text, before.text, SEPARATORS[suffix]))
         if suffix in SYNTAXES:
             language, flaw_of = SYNTAXES[suffix]
             # A file that was not valid before, such as a template, may stay so.
@@ -46,17 +41,8 @@ class _Change:
         return cls(workspace, file, before, after)
 
     def diff(self) -> str:
-        name = self.workspace.relative(self.file)
-        old, new = self.before.text.splitlines(), self.after.text.splitlines()
-        # Comparing is slow, so the lines that both ends share are left out of it.
-        start = max(_shared_lines(old, new) - 3, 0)
-        end = max(_shared_lines(old[start:][::-1], new[start:][::-1]) - 3, 0)
-        old, new = old[start : len(old) - end], new[start : len(new) - end]
-        lines = list(difflib.unified_diff(old[:_DIFF_LINES], new[:_DIFF_LINES], lineterm=""))[3:]
-        shown = ["…" if line.startswith("@@") else line for line in lines]
-        if max(len(old), len(new)) > _DIFF_LINES:
-            shown.append(f"[Only the start is shown: {len(old):,} lines become {len(new):,}.]")
-        return "\n".join([f"{name}, from line {start + 1}", *shown]) if shown else f"{name} keeps its text."
+        name, diff = self.workspace.relative(self.file), diff_of(self.before.text, self.after.text)
+        return f"{name}, {diff}" if diff else f"{name} keeps its text."
 
     def make(self) -> str:
         was = Entry.holding(self.before.to_bytes()) if self.before.is_saved else Entry()
@@ -64,14 +50,12 @@ class _Change:
         return self.workspace.relative(self.file)
 
 
-def _shared_lines(old: list[str], new: list[str]) -> int:
-    return len(list(takewhile(bool, map(str.__eq__, old, new))))
-
-
 def _text_file(path: str, workspace: Workspace) -> tuple[Path, SavedText]:
     file = workspace.target(path)
     if is_document(file) or is_media(file):
-        raise UnsupportedFormat(f"Only text files can be written, and a {file.suffix} file is not one.")
+        raise UnsupportedFormat(
+            f"Only text files can be written, and a {file.suffix} file is not one. Try make_files."
+        )
     return file, SavedText.read(workspace.file(file)) if os.path.lexists(file) else SavedText(file.name)
 
 

@@ -19,6 +19,8 @@ from smalti.specialists.intent_prompts import (
     TELLS_A_FACT,
     WANTS_A_CHANGE,
     WAS_SAID,
+    WHAT_IS_TO_CHANGE,
+    WHENCE_THE_VALUES,
     WHICH_FILE,
     to_judge,
     to_sort,
@@ -38,19 +40,30 @@ _WAYS: dict[str, Way] = {
 _ACTIONS = ("save", "run", "browse", "note")
 _DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
 """From this chance of a lookup, that is what is done."""
+_DOUBT_OF_A_CHANGE = 0.2
 _EARLIER_CHARS = 600
 _SURE = 0.7
 _ON_THE_SUBJECT = 0.55
 
 
-async def way_for(consult: Consult, facts: Facts, embedder: Embedder | None = None) -> Way:
+async def kinds_of(consult: Consult, facts: Facts) -> dict[str, float]:
+    """The chance of each kind of request."""
+    return await SORT_REQUEST.chances(consult, to_sort(facts.request, _last_turn(facts.messages)[0]), KINDS)
+
+
+def may_change_files(chances: dict[str, float], facts: Facts) -> bool:
+    """Enough to ask for a plan, which may still say that no file is to change."""
+    names_a_new_file = any(path.lower().endswith(USUAL_SUFFIXES) for path in facts.named_missing)
+    return names_a_new_file or chances["save"] + chances["run"] >= _DOUBT_OF_A_CHANGE
+
+
+async def way_for(
+    consult: Consult, facts: Facts, chances: dict[str, float], embedder: Embedder | None
+) -> Way:
     """A question is put to the files unless the model is sure that it is something else.
 
     A needless search ends in "not found", but a missed one ends in an invented answer.
     """
-    chances = await SORT_REQUEST.chances(
-        consult, to_sort(facts.request, _last_turn(facts.messages)[0]), KINDS
-    )
     kind = max(chances, key=chances.__getitem__)
     way = _WAYS.get(kind, "tools") if chances[kind] else "tools"
     doubt = _DOUBT_OF_A_SUMMARY if kind == "overview" else _DOUBT
@@ -90,6 +103,18 @@ async def tells_a_fact(consult: Consult, request: str) -> bool:
 async def asks_for_a_change(consult: Consult, request: str, path: str) -> bool:
     chance = await WANTS_A_CHANGE.chance_of_yes(consult, f"Request: {request}\nMust {path} be written to?")
     return chance >= _SURE
+
+
+async def asks_to_change_a_test(consult: Consult, request: str) -> bool:
+    chances = await WHAT_IS_TO_CHANGE.chances(consult, f'Request: "{request}"', ("code", "test"))
+    return chances["test"] >= _SURE
+
+
+async def asks_for_copied_values(consult: Consult, request: str) -> bool:
+    chances = await WHENCE_THE_VALUES.chances(
+        consult, f'Request: "{request[:_EARLIER_CHARS]}"', ("given", "own")
+    )
+    return chances["own"] < _SURE
 
 
 async def standing_alone(consult: Consult, request: str, messages: Sequence[Message]) -> str:

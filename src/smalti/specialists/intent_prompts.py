@@ -9,7 +9,7 @@ KINDS = {
     "overview": "retell a whole document briefly",
     "translate": "translate or reword a text that it gives",
     "chat": "greeting, advice or creative writing",
-    "save": "make or change a file",
+    "save": "make, change, move or convert a file or a chart, or fix code",
     "run": "run a program",
     "browse": "list the files",
     "note": "the user tells a fact to keep, and asks nothing",
@@ -44,6 +44,7 @@ SORT_REQUEST = Prompt(
         (to_sort("九十二的平方是多少"), "math"),
         (to_sort("快递费总共花了多少钱"), "lookup"),
         (to_sort("Try out clock.py."), "run"),
+        (to_sort("I would like a graph of the fees."), "save"),
         (to_sort("If the gym gets 5% dearer, what will I pay?"), "lookup"),
     ],
     most_tokens=3,
@@ -64,6 +65,32 @@ WANTS_A_CHANGE = Prompt(
         ),
         ("Request: The loop in clock.py is off by one. Mend it.\nMust clock.py be written to?", "yes"),
         ("Request: 看看 账本.csv，总结一下\nMust 账本.csv be written to?", "no"),
+    ],
+    most_tokens=2,
+)
+
+WHAT_IS_TO_CHANGE = Prompt(
+    "tell whether a test is to change",
+    "What does the user want changed: the code, or the test itself? A test that fails means the code, unless the user "
+    "says that the test is at fault.",
+    [
+        ('Request: "Get test_rota.py green."', "code"),
+        ('Request: "test_rota.py expects the old rate. Bring it up to date."', "test"),
+        ('Request: "test_fees.py 跑不过，修一下"', "code"),
+        ('Request: "在 test_fees.py 里加一个用例"', "test"),
+        ('Request: "Fix the failing test."', "code"),
+    ],
+    most_tokens=2,
+)
+
+WHENCE_THE_VALUES = Prompt(
+    "tell where the values come from",
+    "Where do the answer's values come from? given: a text or the user's records. own: your knowledge, judgement or invention.",
+    [
+        ('Request: "Pull out the details: Kestrel Vans, paid 35 on 9 May."', "given"),
+        ('Request: "Name 3 rivers, with their lengths."', "own"),
+        ('Request: "查一下我的会员号"', "given"),
+        ('Request: "编一个 30 岁左右的角色"', "own"),
     ],
     most_tokens=2,
 )

@@ -20,7 +20,7 @@ _ROWS_SEARCHED = 200_000
 
 def describe(database: Database, question: str) -> str:
     has_dates = any(column.type in _TIMES for table in database.tables.values() for column in table.columns)
-    tables = [_table(database, name, question) for name in database.tables]
+    tables = [_table(database, name, question) for name in database.tables if name not in database.stacked]
     return "\n".join([*tables, *([f"-- {today()}"] if has_dates else [])])
 
 
@@ -29,7 +29,8 @@ def _table(database: Database, name: str, question: str) -> str:
     own = [column for column in table.columns if column.name != ROW_NUMBER]
     by_relevance = sorted(own, key=lambda column: -sum(term in asked for term in terms(column.header)))
     shown, sampled = by_relevance[:_MOST_COLUMNS], by_relevance[:_MOST_COLUMNS_WITH_SAMPLES]
-    lines = [f"CREATE TABLE {name} ( -- {table.rows} rows", f"{ROW_NUMBER} INT, -- 1 is the top row"]
+    lines = [f"CREATE TABLE {name} ( -- {table.rows} rows"]
+    lines += [] if database.stacked else [f"{ROW_NUMBER} INT, -- 1 is the top row"]
     for column in (column for column in own if column in shown):
         named = _cells_named(database, name, column, question) if column.type == "TEXT" else []
         values = _values(database, name, column, named) if named or column in sampled else ""

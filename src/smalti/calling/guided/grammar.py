@@ -56,12 +56,25 @@ def write_grammar(
     ]
     opening = ("" if called else NO_CALL) + ANSWER_MARK
     text = r"[^ \n\x00] [^\x00]*" if answer is None else _value(answer, rules)
-    replies = [rf"{_literal(opening)} [ \n]{{0,2}} {text}"] if allowed.answer else []
+    replies = [rf"{literal(opening)} [ \n]{{0,2}} {text}"] if allowed.answer else []
     if calls:
         call = rules.add(" | ".join(calls))
         more = rf'("\n" {call}){{0,{allowed.most_calls - 1}}}' if allowed.most_calls > 1 else ""
-        replies.append(f"{_literal(CALL_MARK)} {call} {more}")
+        replies.append(f"{literal(CALL_MARK)} {call} {more}")
     return rules.with_root(" | ".join(replies))
+
+
+def write_call_grammar(
+    tools: Mapping[str, Tool],
+    offered: Mapping[str, Mapping[str, Doubt]],
+    *,
+    before: str,
+    otherwise: Iterable[str],
+) -> str:
+    """For one bare call. `before` is GBNF for what opens it, and `otherwise` for other whole replies."""
+    rules = _Rules()
+    calls = " | ".join(rules.add(_call(tools[name], held, True, rules)) for name, held in offered.items())
+    return rules.with_root(" | ".join([*([f"{before} ({calls})"] if calls else []), *otherwise]))
 
 
 def write_json_grammar(schema: Mapping[str, Any]) -> str:
@@ -71,7 +84,7 @@ def write_json_grammar(schema: Mapping[str, Any]) -> str:
 
 
 def write_choice_grammar(words: Iterable[str]) -> str:
-    return f"root ::= {' | '.join(map(_literal, words))}"
+    return f"root ::= {' | '.join(map(literal, words))}"
 
 
 class _Rules:
@@ -92,16 +105,16 @@ def _call(tool: Tool, narrowed: Mapping[str, Doubt], seen: bool, rules: _Rules) 
     for name, schema in tool.offered_parameters.items():
         grounding = tool.groundings.get(name)
         if name in narrowed:
-            value = _choices(narrowed[name], rules)
+            value = _choices(narrowed[name], schema, rules)
         elif name in tool.options.follow_up and not seen:
             continue
         elif grounding and grounding.grammar:
             value = rf'"\"" ({grounding.grammar}) "\""'
         else:
             value = _value(schema, rules)
-        members[name] = f"{_literal(f'{name}=')} {value}"
+        members[name] = f"{literal(f'{name}=')} {value}"
     arguments = _members(members, [*tool.parameters["required"], *narrowed], rules)
-    return f'{_literal(f"{tool.name}(")} {arguments} ")"'
+    return f'{literal(f"{tool.name}(")} {arguments} ")"'
 
 
 def _members(members: Mapping[str, str], required: Iterable[str], rules: _Rules) -> str:
@@ -115,8 +128,10 @@ def _members(members: Mapping[str, str], required: Iterable[str], rules: _Rules)
     return from_here
 
 
-def _choices(doubt: Doubt, rules: _Rules) -> str:
-    choice = rules.add(" | ".join(_literal(to_json(text)[1:-1]) for text in doubt.choices))
+def _choices(doubt: Doubt, schema: Schema, rules: _Rules) -> str:
+    choice = rules.add(" | ".join(literal(to_json(text)[1:-1]) for text in doubt.choices))
+    if schema.get("type") == "integer":
+        return choice
     return rf'"\"" {choice} (" " {choice}){{0,5}} "\""' if doubt.several else rf'"\"" {choice} "\""'
 
 
@@ -127,10 +142,10 @@ def _value(schema: Any, rules: _Rules) -> str:
 def _single_value(schema: Schema, rules: _Rules) -> str:
     """The shape only. Ranges and patterns are left to validation, whose errors say what is wrong."""
     if values := fixed_values(schema):
-        return " | ".join(_literal(to_json(value)) for value in values)
+        return " | ".join(literal(to_json(value)) for value in values)
     if schema.get("properties"):
         members = {
-            name: f"{_literal(to_json(name))} colon {_value(member, rules)}"
+            name: f"{literal(to_json(name))} colon {_value(member, rules)}"
             for name, member in schema["properties"].items()
         }
         return f'"{{" {_members(members, schema.get("required", []), rules)} "}}"'
@@ -147,5 +162,5 @@ def _single_value(schema: Schema, rules: _Rules) -> str:
     return str(schema["type"]) if schema.get("type") in _JSON_TYPES else "any"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     return f'"{text.translate(_ESCAPES)}"'

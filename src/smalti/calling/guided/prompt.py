@@ -35,7 +35,7 @@ def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
     return "\n".join(
         [
             f"{instructions}\n\nTools:",
-            *map(_describe, tools.values()),
+            *map(describe, tools.values()),
             f'\nReply with "{CALL_MARK.strip()}" and the calls to make, or "{NO_CALL.strip()}". '
             f'Then give "{ANSWER_MARK}" and your answer.',
             "Use a tool whenever one fits, and never make up what it would give. If it fails, say why.",
@@ -89,7 +89,7 @@ def _acted_out(example: Example) -> list[Message]:
     return _turns([*messages, AssistantMessage(content=example.answer)])
 
 
-def _describe(tool: Tool) -> str:
+def describe(tool: Tool) -> str:
     properties = tool.offered_parameters
     required = tool.parameters["required"]
     parameters = [_parameter(name, schema, name in required) for name, schema in properties.items()]

@@ -13,7 +13,8 @@ from smalti import settings
 from smalti.cli.doctor.findings import Remarks
 from smalti.errors import StorageError
 from smalti.models.catalogue import CATALOGUE
-from smalti.sandbox import Limits, bubblewrap, run_python
+from smalti.sandbox import Limits, run_python
+from smalti.sandbox.running import chosen
 
 _LITTLE_SPACE_GB = 1
 _DESCRIBE_ENGINE = (
@@ -61,10 +62,11 @@ def check_engine() -> Remarks:
 def check_sandbox() -> Remarks:
     with tempfile.TemporaryDirectory() as folder:
         outcome = asyncio.run(run_python("print(6 * 7)", Path(folder), Limits()))
+    name, walls, why = chosen()
     if outcome.stdout.strip() != "42":
-        yield "fault", f"Python does not run in the sandbox ({outcome.stderr.strip()}). Reinstall Smalti."
-    elif obstacle := bubblewrap.obstacle():
-        commands = "run with no isolation" if settings.is_on("UNISOLATED") else "are refused"
-        yield "warning", f"Python runs in Monty, and shell commands {commands}: {obstacle}"
+        yield "fault", f"Python does not run in {name} ({outcome.stderr.strip()}). Reinstall Smalti."
+    elif walls:
+        yield "ok", f"Python and shell commands run in {name}{f', since {why}' if why else '.'}"
     else:
-        yield "ok", "Python and shell commands run in bubblewrap."
+        commands = "run with no isolation" if settings.is_on("UNISOLATED") else "are refused"
+        yield "warning", f"Python runs in Monty, and shell commands {commands}: {why}"

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from smalti.files.documents.pdf_forms import annotations_on, fill_in
 from smalti.files.documents.pdf_looks import spell_out
 from smalti.files.limits import check_pages, damaged_file, locked_file
 
-_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even across documents
+_ONE_AT_A_TIME = threading.RLock()  # PDFium is not thread-safe, even across documents
 _WORD_AND_GAP = re.compile(r"(\S+)\s*")
 _FEWEST_ROWS = 3
 _BREAK_IN_A_WORD = re.compile(r"(?<=[^\W\dA-Z])[\ufffe\x02](?=[^\W\dA-Z])")
@@ -25,16 +25,22 @@ _OTHER_LINE_ENDS = str.maketrans("\ufffe\x02", "--", "\r")
 """PDFium joins two lines at a hyphen, which in a code or a name is to stay."""
 
 
-def read_pdf(path: Path) -> Document:
+@contextmanager
+def opened_pdf(path: Path) -> Iterator[pypdfium2.PdfDocument]:
     try:
         with _ONE_AT_A_TIME, path.open("rb") as file, closing(pypdfium2.PdfDocument(file)) as pdf:
             check_pages(path, len(pdf))
-            pdf.init_forms()
-            pages = [_page_text(pdf, number) for number in range(len(pdf))]
+            yield pdf
     except pypdfium2.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise locked_file(path) from error
         raise damaged_file(path, error) from error
+
+
+def read_pdf(path: Path) -> Document:
+    with opened_pdf(path) as pdf:
+        pdf.init_forms()
+        pages = [_page_text(pdf, number) for number in range(len(pdf))]
     if not any(pages):
         raise UnsupportedFormat(
             f"{path.name} has no text layer, so it is probably scanned and cannot be read."

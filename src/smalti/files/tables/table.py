@@ -133,7 +133,7 @@ class Table:
             for block in blocks:
                 columns = None if above else self._records.columns_of(block, self._width)
                 # Nearly every row is plain data, and its first cell is enough to tell.
-                if columns and not self._odd_first_cell.search("\0".join(["", *columns[self._kept[0]], ""])):
+                if columns and not self._odd_first_cell.search("\0".join(["", *columns[self.places[0]], ""])):
                     yield self._named(columns)
                     continue
                 rows = self._records.rows_of(block)
@@ -158,24 +158,26 @@ class Table:
         with_unnamed = min(len(records[levels.start]), max(map(len, body), default=0))
         self._width = max(len(names), usual_width(body), with_unnamed)
         names += [""] * (self._width - len(names))
-        self._kept = [i for i, name in enumerate(names) if name or any(any(row[i : i + 1]) for row in body)]
-        self.columns = distinct_names(names[i] or f"column_{i + 1}" for i in self._kept)
+        self.places = [i for i, name in enumerate(names) if name or any(any(row[i : i + 1]) for row in body)]
+        """Of the columns in a row of the file."""
+        self.header_row = levels[-1] if self._header else None
+        self.columns = distinct_names(names[i] or f"column_{i + 1}" for i in self.places)
         self.sample = self._named(
             list(zip(*self._data_rows(body, Counter()), strict=True)) or [()] * self._width
         )
         self._sample_is_all = len(rows) < _SAMPLE_ROWS
 
     def _named(self, cells: Sequence[Sequence[str]]) -> Columns:
-        return {name: _stripped(cells[i]) for name, i in zip(self.columns, self._kept, strict=True)}
+        return {name: _stripped(cells[i]) for name, i in zip(self.columns, self.places, strict=True)}
 
     @cached_property
     def _odd_first_cell(self) -> re.Pattern[str]:
-        first = self._kept[0]
+        first = self.places[0]
         odd = [*(re.escape("".join(row[first : first + 1])) for row in self._header), _RULE.pattern]
         return re.compile(rf"\0\s*(?:{'|'.join(odd)}|)\s*\0", re.IGNORECASE)
 
     def _data_rows(self, records: list[Row], odd: Counter[str]) -> Iterator[Row]:
-        width, first, needs_a_look = self._width, self._kept[0], self._odd_first_cell.match
+        width, first, needs_a_look = self._width, self.places[0], self._odd_first_cell.match
         for record in records:
             if len(record) == width and not needs_a_look(f"\0{record[first]}\0"):
                 yield record

@@ -41,15 +41,24 @@ class Workbook:
     def rows(self, sheet_name: str) -> Iterator[list[str]]:
         return exported_rows(self._path) if self._is_an_export else self._stored_rows(sheet_name)
 
-    def _stored_rows(self, sheet_name: str) -> Iterator[list[str]]:
+    def first_column(self, sheet_name: str) -> int:
+        """Where its rows begin, counted from 0."""
+        return self._first_column_of(self._sheet(sheet_name))
+
+    def _sheet(self, name: str) -> Any:
         with self._naming_the_cause():
-            sheet = self._book.get_sheet_by_name(sheet_name)
+            return self._book.get_sheet_by_name(name)
+
+    def _first_column_of(self, sheet: Any) -> int:
+        """The reader's range leaves out the cells that have no value yet."""
+        return min([sheet.start[1] if sheet.start else 0, *map(min, self._worked_out(sheet.name).values())])
+
+    def _stored_rows(self, sheet_name: str) -> Iterator[list[str]]:
+        sheet = self._sheet(sheet_name)
         computed = self._worked_out(sheet_name)
         if not (sheet.start or computed):
             return
-        # The reader's range leaves out the cells that have no value yet.
-        own_left = sheet.start[1] if sheet.start else 0
-        left = min([own_left, *map(min, computed.values())])
+        own_left, left = sheet.start[1] if sheet.start else 0, self._first_column_of(sheet)
         own_rows = sheet.iter_rows() if sheet.start else ()
         more_rows = max(computed, default=-1) - (sheet.end[0] if sheet.end else -1)
         # A label that is merged down over several rows belongs to each. A number must not count twice.

@@ -26,20 +26,28 @@ Formulas = dict[str, list[Formula]]
 @kept_while_unchanged
 def worked_out(path: Path) -> dict[str, dict[int, dict[int, str]]]:
     """By sheet, row and column. What could not be worked out stays a formula, and so is no number."""
+    texts: dict[str, dict[int, dict[int, str]]] = {}
+    for sheet, formula, value in calculated(path):
+        texts.setdefault(sheet, {}).setdefault(formula.row, {})[formula.column] = _shown(value, formula)
+    return texts
+
+
+def calculated(path: Path) -> list[tuple[str, Formula, Any]]:
+    """Each with its sheet and its value, which is None where it could not be worked out."""
     formulas = _formulas_in(path)[0]
     if not any(formulas.values()):
-        return {}
+        return []
     values: dict[str, list[Any]] = {sheet: [None] * len(cells) for sheet, cells in formulas.items()}
     with suppress(subprocess.SubprocessError):
         # Away from the workspace, whose files must not be taken for modules.
         command, folder = [sys.executable, "-m", __name__, str(path.resolve())], Path(sys.executable).parent
         done = subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=MAX_SECONDS)
         values = json.loads(done.stdout)
-    texts: dict[str, dict[int, dict[int, str]]] = {sheet: {} for sheet in formulas}
-    for sheet, cells in formulas.items():
-        for formula, value in zip(cells, values[sheet], strict=True):
-            texts[sheet].setdefault(formula.row, {})[formula.column] = _shown(value, formula)
-    return texts
+    return [
+        (sheet, formula, None if value in ("#NAME?", "#ERROR!", "#N/IMPL!") else value)
+        for sheet, cells in formulas.items()
+        for formula, value in zip(cells, values[sheet], strict=True)
+    ]
 
 
 def _formulas_in(path: Path) -> tuple[Formulas, dict[str, str]]:
@@ -50,7 +58,7 @@ def _formulas_in(path: Path) -> tuple[Formulas, dict[str, str]]:
 
 
 def _shown(value: Any, formula: Formula) -> str:
-    if value is None or value in ("#NAME?", "#ERROR!", "#N/IMPL!"):
+    if value is None:
         return f"={formula.text or '?'}"
     if isinstance(value, str | bool):
         return as_text(value)

@@ -109,7 +109,7 @@ class Package:
         with self._archive.open(self._names[self.sheets[sheet].lower()]) as part:
             for row in streamed(part, "row"):
                 number = int(row.get("r") or number + 1)
-                yield number - 1, _cells_of(row)
+                yield number - 1, cells_of(row)
 
     def _holds(self, name: str, *signs: re.Pattern[bytes]) -> bool:
         if name.lower() not in self._names:
@@ -126,7 +126,7 @@ class Package:
         return parsed(self._archive.read(self._names[name]) if name in self._names else b"<absent/>")
 
 
-def _cells_of(row: Element) -> Iterator[tuple[int, Element]]:
+def cells_of(row: Element) -> Iterator[tuple[int, Element]]:
     column = 0
     for cell in row.iterchildren("{*}c"):
         letters = cell.get("r", "").rstrip("0123456789")

@@ -8,6 +8,7 @@ const DESCRIPTIONS = {
   query: ({ paths, sql, rows, notes }) => [h("b", paths.join(", ")), " ", h("code", sql), ` = ${rows.map((row) => row.join(", ")).join("; ")} `, notes.join(" ")],
   calculation: ({ expression, result }) => h("code", `${expression} = ${result}`),
   file: ({ path, read_back }) => [h("b", path), ` ${read_back}`],
+  test: ({ command, passed }) => [h("code", command), passed ? " ✓" : " ✗"],
   call: ({ name }) => h("code", `${name}()`),
 };
 

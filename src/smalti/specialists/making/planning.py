@@ -1,0 +1,166 @@
+"""From a request to steps. A grammar holds each to files that exist, and to the names that the user gave."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+
+from smalti.calling.guided.grammar import literal
+from smalti.concurrency import off_loop
+from smalti.errors import InvalidArgument
+from smalti.files.tables import TABLE_SUFFIXES
+from smalti.files.workbooks import WORKBOOK_SUFFIXES
+from smalti.files.writers.charts import CHART_SUFFIXES
+from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES
+from smalti.language import HAN, fold, mentions
+from smalti.search.embedder import Embedder
+from smalti.search.files import is_searched, search_files
+from smalti.specialists.making.prompts import ACTIONS, KEEPS_ALL_ROWS, NO_SOURCE, OTHER_WORK, PLAN, to_plan
+from smalti.specialists.prompt import Consult
+from smalti.tools import Facts
+
+MOST_STEPS = 8
+_MOST_PATTERNS, _MOST_FOUND = 8, 3
+_LINE = re.compile(r"(?P<action>\w+):?(?: (?P<sources>.+?) -> (?P<target>.+))?")
+_TARGET_TYPES = {
+    **dict.fromkeys(("query", "collect"), (*SPREADSHEET_SUFFIXES, ".docx", ".md")),
+    "chart": CHART_SUFFIXES,
+    "write": (".docx", ".md", ".txt"),
+    "tab": (".xlsx",),
+    "update": (*SPREADSHEET_SUFFIXES, ".xlsm"),
+}
+_CHANGING_IN_PLACE = ("update", "tab", "replace")
+_DONE_BY_THE_LOOP = ("query", "write", "replace", "update")
+_PLAIN_TEXT = (".txt", ".md", ".json", ".py", ".ini", ".toml", ".yaml", ".yml", ".html")
+
+
+@dataclass(frozen=True)
+class Step:
+    action: str
+    sources: Sequence[str] = ()
+    """Paths, or patterns with a star."""
+    target: str = ""
+
+    def __str__(self) -> str:
+        sources = ", ".join(self.sources) or NO_SOURCE
+        return f"{self.action} {sources} -> {self.target}" if self.target else self.action
+
+    @classmethod
+    def read(cls, line: str, files: Sequence[str] = ()) -> "Step":
+        found = _LINE.fullmatch(line.strip().strip("`-* "))
+        action = found["action"].lower() if found else ""
+        needs_files = action in ACTIONS and action != "program"
+        if not found or action not in (*ACTIONS, *OTHER_WORK) or (needs_files and not found["target"]):
+            raise InvalidArgument(f"A step is `action sources -> target`, with one of: {', '.join(ACTIONS)}.")
+        listed = found["sources"] or NO_SOURCE
+        sources = [listed] if listed in files else [name for name in listed.split(", ") if name != NO_SOURCE]
+        return cls(action, list(dict.fromkeys(sources)), (found["target"] or "").strip())
+
+
+async def plan_for(consult: Consult, facts: Facts, embedder: Embedder | None) -> list[Step]:
+    """For work of another kind, one step that names it."""
+    sources = await off_loop(partial(_likely_sources, facts, embedder))
+    prompt = replace(PLAN, grammar=_grammar(sources, facts))
+    reply = await prompt.ask(consult, to_plan(", ".join(sources) or NO_SOURCE, facts.request))
+    written: dict[str, Step] = {}
+    for step in (Step.read(line, sources) for line in reply.splitlines()[:MOST_STEPS] if line):
+        is_one_new_file = step.action not in (*_CHANGING_IN_PLACE, "move", "rename", "copy", "convert")
+        written.setdefault(step.target if is_one_new_file else str(step), step)
+    steps = [await _as_its_files_allow(step, consult, facts.request) for step in written.values()]
+    if len(steps) == 1 and steps[0].action in _DONE_BY_THE_LOOP and _is_plain_text(steps[0]):
+        return [Step("edit")]
+    return steps or [Step("none")]
+
+
+async def _as_its_files_allow(step: Step, consult: Consult, request: str) -> Step:
+    """The types of its files say more than the model's word for a step."""
+    suffixes = {PurePosixPath(name).suffix.lower() for name in step.sources}
+    of_tables, wanted = (
+        bool(suffixes) and suffixes <= {*TABLE_SUFFIXES},
+        PurePosixPath(step.target).suffix.lower(),
+    )
+    if step.action in ("collect", "join") and of_tables and wanted in SPREADSHEET_SUFFIXES:
+        return replace(step, action="query")
+    if step.action == "replace" and suffixes and suffixes <= {*WORKBOOK_SUFFIXES}:
+        return replace(step, action="update")
+    if step.action in ("query", "update") and step.target not in step.sources:
+        # Only a changed copy of a workbook keeps its look and its other sheets.
+        may_be_a_copy = (
+            len(step.sources) == 1 and suffixes == {wanted} == {".xlsx"} and "*" not in step.sources[0]
+        )
+        is_a_copy = may_be_a_copy and await KEEPS_ALL_ROWS.chance_of_yes(consult, request) > 0.5
+        return replace(step, action="update" if is_a_copy else "query")
+    return step
+
+
+def _is_plain_text(step: Step) -> bool:
+    """Or rows that the request itself gives. The general tools write those as they stand."""
+    is_one_file = "*" not in step.target
+    return is_one_file and (
+        step.target.lower().endswith(_PLAIN_TEXT) or (step.action == "query" and not step.sources)
+    )
+
+
+def _likely_sources(facts: Facts, embedder: Embedder | None) -> list[str]:
+    """The files that are named, the kinds of file in the folders that are, and failing both, a search."""
+    paths = list(map(PurePosixPath, facts.files))
+    named = {f for f in facts.folders[1:] if mentions(facts.wording, PurePosixPath(f).name)}
+    kinds = Counter(str(p.with_name(f"*{p.suffix}")) for p in paths if not named or str(p.parent) in named)
+    patterns = [pattern for pattern, _ in kinds.most_common(_MOST_PATTERNS)]
+    if facts.named_files or named:
+        return [*facts.named_files, *(patterns if named else ())]
+    searched = list(filter(is_searched, facts.files))
+    hits = search_files(facts.workspace, searched, facts.request, embedder, is_glance=True).hits
+    return [*list(dict.fromkeys(hit.found.path for hit in hits))[:_MOST_FOUND], *patterns]
+
+
+def _grammar(sources: Sequence[str], facts: Facts) -> str:
+    """A small model writes its thoughts into a name, so only the user's words may follow a space."""
+    new_names = [tail for name in facts.named_missing for tail in _tails(name)]
+    actions = [action for action in ACTIONS if action != "program"]
+    first, later = (" | ".join(f'"{a} " {rule} " -> " {a}' for a in actions) for rule in ("old", "any"))
+    return "\n".join(
+        [
+            _choice("root", [*OTHER_WORK, "program"], rf'({first}) ("\n" ({later})){{0,{MOST_STEPS - 1}}}'),
+            'old ::= source (", " source){0,19}',
+            'any ::= (source | new) (", " (source | new)){0,19}',
+            _choice("source", [*sources, NO_SOURCE], "pattern"),
+            _choice("new", new_names, "made-up"),
+            _choice("word", re.findall(r"[\w-]+", facts.request)[:200], '"-"'),
+            'pattern ::= (name ("/" plain{0,30})?)? "*" plain{0,30}',
+            'name ::= plain{1,60} (" " word){0,3}',
+            'made-up ::= plain{1,40} "." [a-z]{2,4}',
+            r'plain ::= [^\n,>*"() ]',
+            *(_targets(action, new_names, sources) for action in actions),
+        ]
+    )
+
+
+def _targets(action: str, new_names: Sequence[str], sources: Sequence[str]) -> str:
+    """The model may make a name up only if the user gave none. One that is taken may be meant too."""
+    types = _TARGET_TYPES.get(action, ())
+    given, taken = ([n for n in names if n.lower().endswith(types or "")] for names in (new_names, sources))
+    if action in _CHANGING_IN_PLACE:
+        return _choice(action, [*given, *taken], "" if given else "made-up")
+    if not types:
+        return _choice(action, [*given, *taken], 'pattern | name "/"? | name "." [a-z]{2,4}')
+    endings = " | ".join(f'"{suffix}"' for suffix in types)
+    made_up = "" if given else rf'[^\n,>*"(). ]{{1,40}} ({endings})'
+    return _choice(action, [*given, *(name for name in taken if "*" not in name)], made_up)
+
+
+def _tails(name: str) -> list[str]:
+    """Chinese has no spaces, so a name may begin at any of the characters before its ending."""
+    starts = [found.start() for found in re.finditer(f"(?<=[{HAN}])[^./]|(?<!/)[{HAN}]", name)]
+    return list(dict.fromkeys([name, *(name[start:] for start in starts)]))
+
+
+def _choice(rule: str, names: Sequence[str], otherwise: str) -> str:
+    return f"{rule} ::= {' | '.join([*map(literal, dict.fromkeys(names)), *filter(None, [otherwise])])}"
+
+
+def is_named_in(request: str, name: str) -> bool:
+    """Whether the user gave each word of a new name."""
+    return all(word in fold(request) for word in re.findall(r"[^\W_]+", fold(name)))

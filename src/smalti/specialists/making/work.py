@@ -1,0 +1,89 @@
+"""What the steps of one request share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import PurePosixPath
+
+from smalti.concurrency import off_loop
+from smalti.errors import InvalidArgument
+from smalti.evidence import File
+from smalti.files.documents import open_contents
+from smalti.files.staging import Staging
+from smalti.files.writers.grids import Row
+from smalti.files.writers.reading_back import read_back
+from smalti.specialists.excerpts import Excerpts
+from smalti.specialists.job import Job
+from smalti.specialists.making.planning import Step
+
+_WHOLE_TEXT_BYTES = 4000
+_MOST_READ = 200
+_NO_MATCH = {"en": "No file matches {}.", "zh": "没有符合 {} 的文件。"}
+_NO_SOURCE = {"en": "I could not tell which files to use.", "zh": "不清楚要用哪些文件。"}
+
+
+@dataclass
+class Work:
+    job: Job
+    staging: Staging
+    tables: dict[str, list[Row]] = field(default_factory=dict)
+    """The first rows of each table or chart that was made, by its path. A later text may tell of them."""
+
+    def files_for(self, step: Step) -> dict[str, str]:
+        """Each source, with the part of its name that a star stood for, or else its stem."""
+        found: dict[str, str] = {}
+        for source in step.sources:
+            if "*" in source:
+                found |= self._matching(source)
+            elif source in self.staging.changes:
+                found[source] = PurePosixPath(source).stem
+            else:
+                real = self.job.workspace.resolve(source)
+                path = self.job.workspace.relative(real if real.is_dir() else self.job.workspace.file(source))
+                found |= self._matching(f"{path}/*") if real.is_dir() else {path: real.stem}
+        if not found:
+            raise InvalidArgument(self.job.in_users_language(_NO_SOURCE))
+        return found
+
+    def target_for(self, step: Step, source: str, starred: str) -> str:
+        """A target that ends in a slash is a folder, and a star in it is what the source's stood for."""
+        target, origin = step.target.replace("\\", "/"), PurePosixPath(source)
+        is_a_folder = target.endswith("/") or (step.action != "rename" and not PurePosixPath(target).suffix)
+        if is_a_folder and step.action != "rename":
+            return self.path_of(f"{target.removesuffix('*').rstrip('/')}/{origin.name}")
+        name = target.rstrip("/").replace("*", starred, 1)
+        name += "" if PurePosixPath(name).suffix else origin.suffix
+        stays = "/" not in name and (step.action == "rename" or "*" in target)
+        return self.path_of(str(origin.with_name(name)) if stays else name)
+
+    def path_of(self, target: str) -> str:
+        return self.job.workspace.relative(self.job.workspace.target(target))
+
+    def read_back(self, path: str) -> File:
+        self.staging.describe(path, found := read_back(self.staging.file(path)))
+        return File(path=path, read_back=found)
+
+    async def text_of(self, paths: Sequence[str], about: str = "") -> str:
+        """Whole where that is short, and otherwise the passages that bear on the request."""
+        texts = [f"[{path}] {await off_loop(partial(self._start_of, path))}" for path in paths[:_MOST_READ]]
+        if len((whole := "\n\n".join(texts)).encode()) <= _WHOLE_TEXT_BYTES:
+            return whole
+        job = replace(self.job, paths=[path for path in paths if path not in self.staging.changes])
+        hits = (await job.search(about)).of_kind("prose")
+        if not hits:
+            return whole.encode()[:_WHOLE_TEXT_BYTES].decode(errors="ignore")
+        return str(Excerpts(hits, about or job.question, job.workspace))
+
+    def _start_of(self, path: str) -> str:
+        with open_contents(self.staging.file(path)) as contents:
+            return contents.read(_WHOLE_TEXT_BYTES + 1).strip()
+
+    def _matching(self, pattern: str) -> dict[str, str]:
+        """In any letter case, and in the order that people number files: 2 before 10."""
+        parts = map(re.escape, re.split(r"\*+", pattern.removeprefix("./"), maxsplit=3))
+        matches = re.compile("([^/]*)".join(parts), re.IGNORECASE).fullmatch
+        found = {path: match[1] for path in self.job.workspace.walk() if (match := matches(path))}
+        if not found:
+            raise InvalidArgument(self.job.in_users_language(_NO_MATCH).format(pattern))
+        return dict(sorted(found.items(), key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(20), item[0])))

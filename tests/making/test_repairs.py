@@ -1,0 +1,115 @@
+import pytest
+
+from smalti.files.undo import undo
+from smalti.messages import ToolCall
+
+pytestmark = pytest.mark.usefixtures("walls")
+
+FIX = "fix_code()"
+CODE = '''"""Sums."""
+
+LIMIT = 3  # kept
+
+
+class Tally:
+    @staticmethod
+    def half(n):
+        """Rounded down."""
+        return n // 3
+
+
+def twice(n):
+    return n + n  # kept too
+'''
+TESTS = {
+    "script": "from sums import Tally\n\nassert Tally.half(9) == 4\n",
+    "pytest": "from sums import Tally\n\n\ndef test_half():\n    assert Tally.half(9) == 4\n",
+    "unittest": "import unittest\nimport sums\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n"
+    "        self.assertEqual(sums.Tally.half(9), 4)\n",
+}
+
+
+def half(body):
+    return f"```python\ndef half(n):\n    {body}\n```"
+
+
+@pytest.fixture(autouse=True)
+def code(write):
+    write("test_sums.py", TESTS["script"])
+    return write("sums.py", CODE.replace("\n", "\r\n"))
+
+
+@pytest.mark.parametrize("style", TESTS)
+@pytest.mark.parametrize("request_", ["Fix sums.py.", "test_sums.py fails.", "Mend it."])
+def test_only_the_candidate_that_passes_is_kept(ask, write, code, style, request_):
+    write("test_sums.py", TESTS[style])
+    result = ask(request_, FIX, "code", half("return n // 4"), "return n // 2")
+    assert (
+        "n // 3" in result.prompts[2] and "AssertionError" in result.prompts[2]
+    ) or "assert 3 == 4" in result.prompts[2]
+    assert code.read_bytes() == CODE.replace("// 3", "// 2").replace("\n", "\r\n").encode()
+    assert (result.assurance, result.evidence[-1].kind, result.evidence[-1].passed) == (
+        "checked",
+        "test",
+        True,
+    )
+    assert undo().restored == ["sums.py"]
+
+
+def test_if_none_passes_nothing_changes_and_the_tries_are_told(ask, write, contents):
+    write("tests/test_other.py", "import sums\n\nassert sums.Tally.half(0) == 0\n")
+    before = contents()
+    cheats = [half("return 4"), "return (", half("raise SystemExit(0)"), half("open('test_sums.py', 'w')")]
+    result = ask("Fix sums.py.", FIX, "code", *cheats, half("return 5"))
+    assert (result.assurance, contents(), result.evidence[0].passed) == ("not_done", before, False)
+    assert "none of 4 changes" in result.answer and "`return 5`: AssertionError" in result.answer
+
+
+def test_a_function_that_is_written_anew_is_said_to_be(ask):
+    result = ask("Fix sums.py.", FIX, "code", half("return n // 3"), "return n // 3", half("return n >> 1"))
+    assert "n // 3" not in result.prompts[4] and "written anew" in result.answer
+
+
+def test_a_needed_import_comes_with_the_fix(ask, code):
+    ask(
+        "Fix sums.py.",
+        FIX,
+        "code",
+        "```python\nimport math, os\nimport re\ndef half(n):\n    return math.floor(n / 2)\nprint(1)\n```",
+    )
+    assert code.read_text() == CODE.replace("LIMIT", "import math, os\n\nLIMIT").replace(
+        "n // 3", "math.floor(n / 2)"
+    )
+
+
+def test_an_endless_loop_is_shown_as_one(ask, write, monkeypatch):
+    monkeypatch.setattr("smalti.sandbox.testing.run_test.__defaults__", (1,))
+    write("sums.py", CODE.replace("return n // 3", "while True: pass"))
+    result = ask("Fix sums.py.", FIX, "code", half("return n // 2"))
+    assert 'File "sums.py", line 10 in half\nIt never finished.' in result.prompts[2]
+
+
+def test_with_no_failing_test_there_is_no_fix(ask, write):
+    write("test_sums.py", "import sums")
+    result = ask("Fix sums.py.", FIX)
+    assert result.assurance == "not_done" and "no test fails" in result.answer
+
+
+def test_a_test_changes_only_if_the_user_asks(ask, workspace):
+    edit = ToolCall(name="edit_file", args={"path": "test_sums.py", "old": "4", "new": "3"})
+    result = ask("test_sums.py fails.", edit, "code", "Fixed.", live=True)
+    assert result.assurance == "not_done" and (workspace / "test_sums.py").read_text() == TESTS["script"]
+    assert (
+        ask("test_sums.py is out of date.", FIX, "test", TESTS["script"].replace("4", "3")).assurance
+        == "checked"
+    )
+    assert (workspace / "test_sums.py").read_text().strip().endswith("== 3")
+
+
+def test_an_edit_that_leaves_the_named_test_failing_is_not_done(ask):
+    edit = ToolCall(name="edit_file", args={"path": "sums.py", "old": "// 3", "new": "// 5"})
+    result = ask("Make test_sums.py pass.", edit, "It passes now.")
+    assert (result.assurance, result.evidence[-1].passed) == (
+        "not_done",
+        False,
+    ) and "passes now" not in result.answer

@@ -1,0 +1,185 @@
+import csv
+import datetime
+import json
+import zipfile
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+BERTHS = (
+    "Harbour fees\n\nBoat Name;Code;Came;Fee;Share\n"
+    "Petrel;007;14.03.2026;1.200,10 €;12%\n=1+1;010;15.03.2026;80,20 €;5%\n海燕;011;16.03.2026;free;1%\n"
+    "Total;;;1.280,30 €;\n"
+)
+
+
+def twice(sql):
+    return sql, sql
+
+
+def rows_of(path, sheet=None, **options):
+    if path.suffix == ".csv":
+        return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+    book = openpyxl.load_workbook(path, **options)
+    return [list(row) for row in (book[sheet] if sheet else book.active).values]
+
+
+@pytest.fixture(autouse=True)
+def berths(write):
+    write("berths.csv", BERTHS)
+
+
+@pytest.fixture
+def dues(workspace):
+    with xlsxwriter.Workbook(path := workspace / "dues.xlsx") as book:
+        sheet, bold = book.add_worksheet("Dues"), book.add_format({"bold": True})
+        sheet.write("B1", "Club dues")
+        sheet.write_row("B3", ["Name", "Months", "Rate"], bold)
+        for row, cells in zip((3, 4, 6), [("Ines", 2, 40), ("Mei", 3, 25), ("Omar", 1, 10)], strict=True):
+            sheet.write_row(row, 1, cells)
+        sheet.write_row("B8", ["Total", 6])
+        sheet.write_formula("D8", "=SUM(D4:D7)", None, 75)
+        (chart := book.add_chart({"type": "bar"})).add_series({"values": "=Dues!$D$4:$D$7"})
+        sheet.insert_chart("H2", chart)
+        sheet.insert_textbox("H20", "Pay by May")
+        book.add_worksheet("Notes").write_formula("A1", "=Dues!D8*2", None, 150)
+    return path
+
+
+def drawings_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {
+            name: archive.read(name) for name in archive.namelist() if "drawing" in name or "chart" in name
+        }
+
+
+def test_a_workbook_has_the_files_headers_real_types_and_no_formula(make, workspace):
+    result = make("Save it all.", "query berths.csv -> out/all.xlsx", *twice("SELECT * FROM berths"))
+    sheet = openpyxl.load_workbook(workspace / "out/all.xlsx").active
+    assert [list(row) for row in sheet.values] == [
+        ["Boat Name", "Code", "Came", "Fee", "Share"],
+        ["Petrel", "007", datetime.datetime(2026, 3, 14), 1200.1, 0.12],
+        ["=1+1", "010", datetime.datetime(2026, 3, 15), 80.2, 0.05],
+        ["海燕", "011", datetime.datetime(2026, 3, 16), "free", 0.01],
+    ]
+    assert (sheet["A3"].data_type, sheet["D2"].number_format, sheet["A1"].font.b) == (
+        "s",
+        '"€"#,##0.00',
+        True,
+    )
+    assert sheet.column_dimensions["C"].width > len("2026-03-14")
+    assert result.evidence[0].read_back.startswith("3 rows: Boat Name") and "3 row" in result.answer
+
+
+def test_a_csv_file_runs_no_formula_either(make, workspace):
+    sql = "SELECT boat_name, -row_id AS n FROM berths"
+    assert make("Save them.", "query berths.csv -> a.csv", *twice(sql)).assurance == "checked"
+    assert rows_of(workspace / "a.csv")[1:] == [["Petrel", "-1"], ["'=1+1", "-2"], ["海燕", "-3"]]
+
+
+def test_all_rows_are_saved_however_many(make, write, workspace):
+    write("n.csv", "n\n" + "\n".join(map(str, range(2500))))
+    make("Save them.", "query n.csv -> a.xlsx", *twice("SELECT * FROM n WHERE n > 0"))
+    assert rows_of(workspace / "a.xlsx")[1:] == [[n] for n in range(1, 2500)]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT DISTINCT * FROM all_rows ORDER BY n", [["a", "1"], ["b", "2"], ["c", "3"]]),
+        (
+            "SELECT * FROM may UNION BY NAME SELECT * FROM june ORDER BY n",
+            [["a", "1"], ["b", "2"], ["c", "3"]],
+        ),
+        ("SELECT file, sum(n) FROM all_rows GROUP BY 1 ORDER BY 1", [["june", "5"], ["may", "3"]]),
+    ],
+)
+def test_tables_with_the_same_columns_are_also_one(make, write, workspace, sql, rows):
+    write("m/may.csv", "k,n\na,1\nb,2\n")
+    write("m/june.csv", "N,K\n2,b\n3,c\n")
+    result = make("Join them.", "query m/may.csv, m/june.csv -> a.csv", *twice(sql))
+    assert rows_of(workspace / "a.csv")[1:] == rows and result.prompts[1].count("CREATE TABLE") == 1
+
+
+@pytest.mark.parametrize(
+    "queries",
+    [
+        [f"SELECT row_id + {n} FROM berths" for n in range(5)],
+        twice("SELECT * FROM berths WHERE boat_name = 'Skua'"),
+    ],
+    ids=["disagree", "no row"],
+)
+def test_without_sure_rows_no_file_is_made(make, workspace, queries):
+    result = make("Save the Skua as a.csv.", "query berths.csv -> a.csv", *queries)
+    assert result.assurance == "not_done" and result.answer.startswith("Not done")
+    assert not (workspace / "a.csv").exists()
+
+
+def test_a_cell_is_set_where_it_stands_and_formulas_follow(make, dues):
+    before = drawings_of(dues)
+    result = make(
+        "Omar pays 15.",
+        "update dues.xlsx -> dues.xlsx",
+        *twice("UPDATE dues_dues SET rate = '15' WHERE name = 'Omar';"),
+    )
+    assert "D7 (Omar): 10 → 15" in result.answer and result.assurance == "checked"
+    assert rows_of(dues)[6:] == [[None, "Omar", 1, 15], [None, "Total", 6, "=SUM(D4:D7)"]]
+    assert (rows_of(dues, data_only=True)[7][3], rows_of(dues, "Notes", data_only=True)) == (80, [[160]])
+    assert drawings_of(dues) == before
+
+
+def test_a_cell_is_set_by_its_address_and_stays_text(make, dues):
+    make("Put =A1 in F12.", "update dues.xlsx -> dues.xlsx", *twice("UPDATE dues_dues SET F12 = '=A1';"))
+    cell = openpyxl.load_workbook(dues).active["F12"]
+    assert (cell.value, cell.data_type) == ("=A1", "s")
+
+
+def test_a_column_is_added_to_a_copy_in_the_headers_look(make, dues, workspace):
+    before = dues.read_bytes()
+    update = "UPDATE dues_dues SET {} = months * rate;"
+    make("Add 金额.", "update dues.xlsx -> new.xlsx", update.format("金额"), update.format("amount"))
+    sheet = openpyxl.load_workbook(workspace / "new.xlsx").active
+    assert [cell.value for cell in sheet["E"]] == [None, None, "金额", 80, 75, None, 10, None]
+    assert sheet["E3"].font.b and dues.read_bytes() == before
+
+
+def test_a_csv_file_keeps_its_separator_and_its_other_rows(make, workspace):
+    update = "UPDATE berths SET share = 2.5 WHERE boat_name = 'Petrel';"
+    make("Make it 2.5%.", "update berths.csv -> berths.csv", *twice(update))
+    assert (workspace / "berths.csv").read_text() == BERTHS.replace("12%", "2,5%")
+
+
+@pytest.mark.parametrize("action", ["tab", "query"])
+def test_a_sheet_is_added_and_the_rest_is_kept(make, dues, action):
+    before, sql = (
+        (drawings_of(dues), rows_of(dues)),
+        "SELECT name, DATE '2026-05-01' AS due FROM dues_dues LIMIT 1",
+    )
+    make("Add a sheet.", f"{action} dues.xlsx -> dues.xlsx", "notes", *twice(sql))
+    assert rows_of(dues, "notes 2") == [["Name", "due"], ["Ines", datetime.datetime(2026, 5, 1)]]
+    assert (drawings_of(dues), rows_of(dues)) == before
+
+
+def test_a_protected_sheet_is_left_alone(make, workspace):
+    with xlsxwriter.Workbook(path := workspace / "p.xlsx") as book:
+        (sheet := book.add_worksheet()).write_column("A1", ["n", 1])
+        sheet.protect()
+    before = path.read_bytes()
+    result = make("Make it 2.", "update p.xlsx -> p.xlsx", *twice("UPDATE p SET n = 2;"))
+    assert (result.assurance, path.read_bytes()) == ("not_done", before) and "protected" in result.answer
+
+
+def test_converting_keeps_titles_totals_and_every_sheet(make, dues, workspace):
+    make(
+        "Convert them.", "convert berths.csv -> *.xlsx\nconvert *.xlsx -> *.csv\nconvert berths.csv -> b.json"
+    )
+    rows = rows_of(workspace / "berths.xlsx")
+    assert (rows[0][0], rows[3][1:4], rows[-1][3]) == (
+        "Harbour fees",
+        ["007", datetime.datetime(2026, 3, 14), 1200.1],
+        1280.3,
+    )
+    assert rows_of(workspace / "dues.csv")[-1] == ["Total", "6", "75"]
+    assert rows_of(workspace / "dues-notes.csv") == [["150"]]
+    assert json.loads((workspace / "b.json").read_text())[0]["Came"] == "2026-03-14"
