@@ -1,6 +1,7 @@
 import docx
 import pypdfium2
 import pytest
+from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from smalti.files.documents import read_document
@@ -146,3 +147,32 @@ def test_a_damaged_file_or_an_unknown_conversion_is_named_and_nothing_is_made(ma
     before, result = contents(), make("Do it.", step)
     assert (result.assurance, contents()) == ("not_done", before)
     assert "is damaged" in result.answer or "cannot convert" in result.answer
+
+
+def test_in_a_table_each_cell_is_replaced_apart_and_nowhere_a_part_of_a_word(make, write):
+    path = write("a.csv", 'who,n,m\nAnn,5,850\n"Année",850,3\nAnn_x,1,2\n')
+    make("900 and Bo, Inc.", "replace a.csv -> a.csv", '"850" -> "900"\n"Ann" -> "Bo, Inc"')
+    assert path.read_text() == 'who,n,m\n"Bo, Inc",5,900\n"Année",900,3\nAnn_x,1,2\n'
+
+
+def test_a_table_with_a_title_and_every_page_of_a_picture_are_converted(make, write, workspace):
+    write("t.csv", "Prices\n\nname;n;p\n*a*;1;12,3456\n")
+    write("a.md", "![a](a.webp)")
+    (page := Image.new("RGB", (9, 9))).save(workspace / "a.tif", save_all=True, append_images=[page])
+    page.save(workspace / "a.webp")
+    make("Convert them.", "convert t.csv -> t.docx\nconvert a.tif -> a.pdf\nconvert a.md -> a.docx")
+    assert read_document(workspace / "t.docx").text.split() == [
+        "Prices",
+        "name",
+        "|",
+        "n",
+        "|",
+        "p",
+        "*a*",
+        "|",
+        "1",
+        "|",
+        "12,3456",
+    ]
+    assert len(pypdfium2.PdfDocument(workspace / "a.pdf")) == 2
+    assert len(docx.Document(workspace / "a.docx").inline_shapes) == 1

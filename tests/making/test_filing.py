@@ -125,3 +125,19 @@ def test_a_full_disk_leaves_no_part_of_a_file(make, contents, before, monkeypatc
     result = make(REQUEST, "copy in/*.pdf -> done/")
     assert result.assurance == "not_done" and "No space left on device. 1 of 2 changes" in result.answer
     assert contents() == before | {"done": False, "done/B.PDF": b"in/B.PDF"}
+
+
+@pytest.mark.parametrize("step", ["rename in/ -> done/", "copy in/* -> done/"])
+def test_a_whole_folder_keeps_its_inner_ones_and_its_permissions(make, write, workspace, step):
+    write("in/deep/b.txt", "b").chmod(0o600)
+    make(REQUEST, step)
+    assert (workspace / "done/deep/b.txt").stat().st_mode & 0o777 == 0o600 and (
+        workspace / "done/a.pdf"
+    ).exists()
+
+
+def test_a_later_step_sees_what_an_earlier_one_has_moved(make, contents, before):
+    assert make(REQUEST, "move in/a.pdf -> done/\ncopy in/a.pdf -> c.pdf").assurance == "not_done"
+    assert contents() == before
+    make(REQUEST, "rename in/note.txt -> c.txt\nreplace in/c.txt -> in/c.txt", '"note" -> "done"')
+    assert (contents()["in/c.txt"], "in/note.txt" in contents()) == (b"in/done.txt", False)

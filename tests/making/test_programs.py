@@ -111,3 +111,13 @@ def test_the_specialist_writes_a_program_again_until_one_changes_something(make,
     )
     assert "NameError" in result.prompts[2] and "log.txt" not in contents()
     assert result.assurance == "unchecked" and "Delete log.txt" in result.answer
+
+
+def test_a_copy_of_the_users_table_is_exact(ask, write, workspace):
+    write("a.csv", "note\n- late\n")
+    ask(
+        "Go.",
+        running("import shutil\nshutil.copy2('a.csv', 'b.csv')\nshutil.copy2('b.csv', 'c.csv')"),
+        "Done.",
+    )
+    assert (workspace / "c.csv").read_text() == "note\n- late\n"

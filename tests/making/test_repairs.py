@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 from smalti.files.undo import undo
 from smalti.messages import ToolCall
+from smalti.sandbox.case_runner import without_pytest
 
 pytestmark = pytest.mark.usefixtures("walls")
 
@@ -113,3 +116,28 @@ def test_an_edit_that_leaves_the_named_test_failing_is_not_done(ask):
         "not_done",
         False,
     ) and "passes now" not in result.answer
+
+
+def test_a_file_that_does_not_parse_keeps_its_other_lines(ask, write):
+    code = write("sums.py", CODE.replace("n // 3", "(n // 2"))
+    reply = """```python\nclass Tally:\n    @staticmethod\n    def half(n):\n        return n // 2\n```"""
+    ask("Fix sums.py.", FIX, "code", reply)
+    assert code.read_text() == CODE.replace("// 3", "// 2")
+
+
+def test_code_in_a_package_is_found_and_a_case_that_passed_must_still_pass(ask, write, code):
+    code.unlink()
+    write("sums/__init__.py", "from .core import Tally\n")
+    core = write("sums/core.py", CODE)
+    cases = "def test_a():\n    assert sums.Tally.half(0) == 0\ndef test_b():\n    assert False\n"
+    write("test_z.py", f"import sums\n{cases}")
+    result = ask("test_sums.py fails.", FIX, "code", half("return 4"), "return n // 2")
+    assert (result.assurance, core.read_text()) == ("checked", CODE.replace("// 3", "// 2"))
+
+
+@pytest.mark.parametrize("style", ["pytest", "unittest"])
+def test_cases_also_run_where_there_is_no_pytest(write, workspace, monkeypatch, style):
+    monkeypatch.syspath_prepend(workspace)
+    monkeypatch.delitem(sys.modules, "sums", raising=False)
+    test = write("test_sums.py", TESTS[style] + "\n\ndef test_twice():\n    pass\n")
+    assert not without_pytest(str(test), passed := []) and passed == ["test_twice"]

@@ -116,6 +116,13 @@ def test_without_sure_rows_no_file_is_made(make, workspace, queries):
     assert not (workspace / "a.csv").exists()
 
 
+def test_rows_that_the_request_gives_are_saved_and_no_others(make, workspace):
+    request, step = "Save: figs 3, limes 15", "query nothing -> a.xlsx"
+    assert make(request, step, "Fruit | Count\nfigs | 3\nlimes | 5").assurance == "not_done"
+    make(request, step, "Fruit | Count\nfigs | 3\nlimes | 15")
+    assert rows_of(workspace / "a.xlsx") == [["Fruit", "Count"], ["figs", 3], ["limes", 15]]
+
+
 def test_a_cell_is_set_where_it_stands_and_formulas_follow(make, dues):
     before = drawings_of(dues)
     result = make(
@@ -183,3 +190,55 @@ def test_converting_keeps_titles_totals_and_every_sheet(make, dues, workspace):
     assert rows_of(workspace / "dues.csv")[-1] == ["Total", "6", "75"]
     assert rows_of(workspace / "dues-notes.csv") == [["150"]]
     assert json.loads((workspace / "b.json").read_text())[0]["Came"] == "2026-03-14"
+
+
+def test_shared_formulas_are_worked_out_and_others_keep_their_values(make, workspace):
+    with xlsxwriter.Workbook(draft := workspace.parent / "draft.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([["k", "n", "twice"], ["a", 1], ["b", 2]]):
+            sheet.write_row(row, 0, cells)
+        sheet.write_formula("C2", "=B2*2", None, 2)
+        sheet.write_formula("C3", "=B3*2", None, 4)
+        (other := book.add_worksheet()).write_array_formula("A1:A2", "{=Sheet1!B2:B3*3}", None, 3)
+        other.write_formula("B1", "=[1]Far!A1", None, 42)
+    with zipfile.ZipFile(draft) as old, zipfile.ZipFile(path := workspace / "f.xlsx", "w") as new:
+        for name in old.namelist():
+            part = old.read(name).replace(b"<f>B2*2", b'<f t="shared" ref="C2:C3" si="0">B2*2')
+            new.writestr(name, part.replace(b"<f>B3*2</f>", b'<f t="shared" si="0"/>'))
+    update = "UPDATE f_sheet1 SET n = 5 WHERE k = 'b';\nUPDATE f_sheet1 SET twice = 9 WHERE k = 'a';"
+    result = make("Set them.", "update f.xlsx -> f.xlsx", *twice(update))
+    assert rows_of(path, data_only=True)[1:] == [["a", 1, 9], ["b", 5, 10]] and rows_of(path)[2][2] == "=B3*2"
+    assert rows_of(path, "Sheet2", data_only=True)[0] == [3, 42]
+    assert "C2 =B2*2" in result.answer and "2 formula(s) show their old values" in result.answer
+
+
+@pytest.mark.parametrize(
+    ("update", "rows"),
+    [
+        ("SET Q3 = q1 + q2", [["Q1", "Q2", "Q3"], ["1", "2", "3"], ["3", "4", "7"]]),
+        ("SET q1 = q1 * 2;\nUPDATE t SET q1 = q1 + 5", None),
+        ("SET q1 = coalesce(q1, 0)", None),
+    ],
+    ids=["a name like an address", "one on another", "no change"],
+)
+def test_an_update_does_just_what_it_says_or_nothing(make, write, update, rows):
+    before = rows_of(path := write("t.csv", "Q1,Q2\n1,2\n3,4\n"))
+    result = make("Q3.", "update t.csv -> t.csv", *[f"UPDATE t {update};"] * (2 if rows else 4))
+    assert (rows_of(path), result.assurance) == ((rows, "checked") if rows else (before, "not_done"))
+
+
+def test_a_percentage_stays_one_and_a_hidden_part_of_a_merged_cell_is_refused(make, workspace):
+    with xlsxwriter.Workbook(path := workspace / "p.xlsx") as book:
+        (sheet := book.add_worksheet()).write_row("A1", ["k", "share"])
+        sheet.merge_range("A2:A3", "north")
+        sheet.write_column("B2", [0.1, 0.2], book.add_format({"num_format": "0%"}))
+    make("B2 is 15.", "update p.xlsx -> p.xlsx", *twice("UPDATE p SET B2 = 15;"))
+    assert rows_of(path)[1][1] == 0.15
+    assert "merged" in make("A3.", "update p.xlsx -> p.xlsx", *twice("UPDATE p SET A3 = 'west';")).answer
+
+
+def test_phone_numbers_and_times_with_a_zone_stay_as_they_are(make, write, workspace):
+    cells = ["+4915112345678", "2026-03-01T10:00:00+02:00"]
+    write("t.csv", f"phone,at\n{','.join(cells)}\n")
+    make("Convert it.", "convert t.csv -> t.xlsx")
+    assert rows_of(workspace / "t.xlsx")[1] == cells

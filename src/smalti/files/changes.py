@@ -100,7 +100,10 @@ class Changes:
         self._replace(path, Entry.holding(data), lambda draft: draft.write_bytes(data), was)
 
     def copy(self, source: Path, path: Path, was: Entry | None = None) -> None:
-        self._replace(path, Entry.at(source), partial(shutil.copyfile, source), was)
+        """A new file gets the source's permissions, so a private one stays private."""
+        self._replace(
+            path, Entry.at(source), partial(shutil.copyfile, source), was, source.stat().st_mode & 0o777
+        )
 
     def move(self, source: Path, path: Path) -> None:
         """It is recorded as one file made and one deleted, and never overwrites."""
@@ -129,13 +132,20 @@ class Changes:
         elif not folder.is_dir():
             raise InvalidArgument(f"{folder.name} is a file, so it cannot hold another.")
 
-    def _replace(self, path: Path, after: Entry, fill: Callable[[Path], object], was: Entry | None) -> None:
+    def _replace(
+        self,
+        path: Path,
+        after: Entry,
+        fill: Callable[[Path], object],
+        was: Entry | None,
+        mode: int | None = None,
+    ) -> None:
         self.make_folder(path.parent)
         if path.exists() and not os.access(path, os.W_OK):
             raise PermissionError(f"{path.name} is read-only.")
         with locked(path):
             change = self._record(path, after)
-            with replacing(path, change.mode) as draft:
+            with replacing(path, mode if change.mode is None else change.mode) as draft:
                 fill(draft)
                 _check_unchanged(path, change.before if was is None else was)
             if self._read.get(path) == change.before:

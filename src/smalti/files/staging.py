@@ -65,6 +65,7 @@ class Staging:
         """What may be said once the changes are made."""
         self._workspace, self._folder = workspace, settings.home() / "staged" / self.id
         self._bytes = 0
+        self._gone: set[str] = set()
 
     @classmethod
     def load(cls, workspace: Workspace, id: str) -> "Staging":
@@ -79,6 +80,8 @@ class Staging:
     def file(self, path: str) -> Path:
         """As it will be once the changes so far are made."""
         change = self.changes.get(path)
+        if path in self._gone:
+            raise InvalidArgument(f"{path} is moved or deleted by an earlier step.")
         if change and change.action == "write":
             return self._folder / "files" / path
         return self._workspace.file(change.source if change and change.source else path)
@@ -95,7 +98,10 @@ class Staging:
         yield draft
         (kept := self._folder / "files" / path).parent.mkdir(parents=True, exist_ok=True)
         draft.replace(kept)
+        moved = earlier.source if (earlier := self.changes.get(path)) and earlier.action == "move" else ""
         self._add(Staged(action="write", path=path, before=before, after=Entry.at(kept)), kept)
+        if moved:
+            self.delete(moved)
 
     def describe(self, path: str, shown: str) -> None:
         self.changes[path] = self.changes[path].model_copy(update={"shown": shown})
@@ -109,8 +115,8 @@ class Staging:
             raise InvalidArgument(f"Two files would be named {path}.")
         if os.path.lexists(target):
             raise InvalidArgument(f"{path} already exists. Choose another name, or remove it first.")
-        if source in self.changes:
-            raise InvalidArgument(f"{source} cannot be changed and then moved or copied in one go.")
+        if source in self.changes or source in self._gone:
+            raise InvalidArgument(f"{source} is changed by an earlier step. Move or copy it afterwards.")
         self._add(Staged(action=action, path=path, after=Entry.at(origin), source=source), origin)
 
     def delete(self, path: str) -> None:
@@ -155,6 +161,7 @@ class Staging:
 
     def _add(self, change: Staged, content: Path | None) -> None:
         self.changes[change.path] = change
+        self._gone |= {"move": {change.source}, "delete": {change.path}}.get(change.action, set())
         self._bytes += content.lstat().st_size if content else 0
         if len(self.changes) > MAX_DELETED_FILES or self._bytes > MAX_DELETED_BYTES:
             raise InvalidArgument(
@@ -181,7 +188,11 @@ class Staging:
         return self._workspace.target(path, follow_link=False)
 
     def _origin(self, change: Staged) -> Path:
-        return self._place_of(change.source) if change.action == "move" else self.file(change.path)
+        if change.action == "write":
+            return self._folder / "files" / change.path
+        return (
+            self._place_of(change.source) if change.action == "move" else self._workspace.file(change.source)
+        )
 
     def _make(self, change: Staged) -> None:
         record, target = self._workspace.changes, self._place_of(change.path)

@@ -9,48 +9,71 @@ import runpy
 import sys
 import traceback
 import unittest
+import zlib
 from pathlib import Path
+from typing import Any
+
+_MOST_CASES_TOLD = 1500
 
 
 def has_cases(source: bytes) -> bool:
     """Run as a script, such a file would pass without testing anything."""
-    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    return any(function.name.startswith("test") for function in functions)
+    nodes = ast.walk(ast.parse(source))
+    return any(
+        isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef) and n.name.startswith("test") for n in nodes
+    )
 
 
-def run_cases(path: str) -> bool:
-    if importlib.util.find_spec("pytest"):
-        import pytest
+def with_pytest(path: str, passed: list[str]) -> bool:
+    import pytest
 
-        options = ["-qx", "--tb=short", "--capture=sys", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
-        return pytest.main([*options, "--disable-warnings", path]) == 0
-    names, cases = runpy.run_path(path), []
-    for name, value in names.items():
+    class Noting:
+        def pytest_runtest_logreport(self, report: Any) -> None:
+            passed.extend([report.nodeid] if report.when == "call" and report.passed else [])
+
+    options = ["-q", "--tb=short", "--capture=sys", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
+    return pytest.main([*options, "--disable-warnings", path], [Noting()]) == 0 and bool(passed)
+
+
+def without_pytest(path: str, passed: list[str]) -> bool:
+    cases: list[unittest.TestCase] = []
+    for name, value in runpy.run_path(path).items():
         if inspect.isclass(value) and issubclass(value, unittest.TestCase):
-            cases += [case.debug for case in unittest.defaultTestLoader.loadTestsFromTestCase(value)]
+            cases += map(value, unittest.defaultTestLoader.getTestCaseNames(value))
         elif inspect.isclass(value) and name.startswith("Test"):
-            cases += [getattr(value(), method) for method in dir(value) if method.startswith("test")]
-        elif inspect.isfunction(value) and name.startswith("test"):
-            cases.append(value)
-    for case in cases:
-        case()
-    return bool(cases)
+            cases += [
+                unittest.FunctionTestCase(getattr(value(), m)) for m in dir(value) if m.startswith("test")
+            ]
+        elif inspect.isfunction(value) and name.startswith("test") and not inspect.iscoroutinefunction(value):
+            cases.append(unittest.FunctionTestCase(value))
+    unittest.TestSuite(cases).run(result := unittest.TestResult())
+    failures = {case.id().partition(" ")[0]: told for case, told in (*result.failures, *result.errors)}
+    passed += [case.id() for case in cases if case.id() not in failures]
+    print(*failures.values())
+    return bool(cases) and result.wasSuccessful()
 
 
-def run(path: str, seconds: float) -> None:
+def as_a_script(path: str) -> bool:
+    try:
+        runpy.run_path(path, run_name="__main__")
+    except SystemExit as ending:
+        # The code under test could otherwise pass by ending the run.
+        last = Path(traceback.extract_tb(ending.__traceback__)[-1].filename).absolute()
+        if ending.code or (last.is_relative_to(Path.cwd()) and last != Path(path).absolute()):
+            raise RuntimeError(f"The run was ended early, with {ending.code!r}.") from None
+    return True
+
+
+def run(path: str, seconds: float) -> tuple[bool, list[int]]:
+    """Whether it passed, and a short mark for each case that did."""
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # those beside Smalti are not the project's
     faulthandler.dump_traceback_later(seconds, exit=True)
     file, version = Path(path).absolute(), "python{}.{}".format(*sys.version_info)
     sys.argv = [path]
     sys.path[:0] = map(str, (file.parent, Path.cwd(), Path("src").absolute()))
     sys.path += map(str, Path.cwd().glob(f"*venv/lib/{version}/site-packages"))
-    try:
-        if has_cases(file.read_bytes()):
-            sys.exit(0 if run_cases(path) else 1)
-        runpy.run_path(path, run_name="__main__")
-    except SystemExit as ending:
-        # The code under test could otherwise pass by ending the run.
-        last = Path(traceback.extract_tb(ending.__traceback__)[-1].filename).absolute()
-        if last.is_relative_to(Path.cwd()) and last != file and last.exists():
-            raise RuntimeError("The code ended the run before the test was through.") from ending
-        raise
+    if not has_cases(file.read_bytes()):
+        return as_a_script(path), []
+    passed: list[str] = []
+    has_passed = (with_pytest if importlib.util.find_spec("pytest") else without_pytest)(path, passed)
+    return has_passed, [zlib.crc32(name.encode()) for name in passed[:_MOST_CASES_TOLD]]

@@ -1,5 +1,6 @@
 """From what a program changed in its copy to changes that wait for approval."""
 
+import filecmp
 import os
 import shutil
 from contextlib import suppress
@@ -37,19 +38,27 @@ def stage_changes(copy: Copy, workspace: Workspace, staging: Staging) -> None:
             staging.transfer("move", source := by_content[new.content].pop(), path)
             del removed[source]
         else:
-            _stage_file(file, real, workspace.relative(real), staging)
+            _stage_file(file, real, workspace, staging)
     for path in sorted(removed, reverse=True):  # a folder after what it held
         staging.delete(path)
 
 
-def _stage_file(file: Path, real: Path, path: str, staging: Staging) -> None:
-    shown = f"{file.stat().st_size:,} bytes"
+def _stage_file(file: Path, real: Path, workspace: Workspace, staging: Staging) -> None:
+    path, shown = workspace.relative(real), f"{file.stat().st_size:,} bytes"
     with staging.writing(path) as draft:
         shutil.copyfile(file, draft)
+        draft.chmod(draft.stat().st_mode & (file.stat().st_mode | 0o600))
         with suppress(ToolError):  # it is no text
             before, after = SavedText.read(real).text if real.exists() else "", SavedText.read(file)
             if separator := SEPARATORS.get(real.suffix.lower()):
-                after = replace(after, text=without_formulas(after.text, before, separator))
-                draft.write_bytes(after.to_bytes())
+                guarded = replace(after, text=without_formulas(after.text, before, separator))
+                if guarded != after and not _is_a_copy(file, workspace):
+                    draft.write_bytes((after := guarded).to_bytes())
             shown = diff_of(before, after.text) if before else shown
     staging.describe(path, shown)
+
+
+def _is_a_copy(file: Path, workspace: Workspace) -> bool:
+    """Its cells are then the user's own."""
+    alike = (workspace.root / path for path in workspace.walk() if path.lower().endswith(file.suffix.lower()))
+    return any(filecmp.cmp(file, other, shallow=False) for other in alike)

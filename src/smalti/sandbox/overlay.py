@@ -18,6 +18,7 @@ from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _NAMES = "open stat lstat access listdir scandir mkdir rmdir unlink rename chdir chmod utime"
+_NAMES += " getxattr listxattr setxattr"
 _os = SimpleNamespace(**{name: getattr(os, name) for name in _NAMES.split()})
 _open = open
 
@@ -101,6 +102,7 @@ class Overlay:
         if keeps_content and os.path.isfile(path) and not _exists(self._upper + inner):
             with _open(self._lower + inner, "rb") as old, _open(self._upper + inner, "wb") as new:
                 new.writelines(iter(lambda: old.read(2**20), b""))
+            _os.chmod(self._upper + inner, _os.stat(self._lower + inner).st_mode | stat.S_IWUSR)
         return self._upper + inner
 
     def open(self, file: Any, mode: str = "r", *more: Any, **options: Any) -> Any:
@@ -177,8 +179,11 @@ def install(workspace: str, written: str, removals: str) -> None:
 
         return function
 
-    functions = {name: redirected(name, overlay.to_read) for name in ("stat", "lstat", "access", "chdir")}
-    functions |= {name: redirected(name, overlay.to_write) for name in ("chmod", "utime")}
+    functions = {
+        name: redirected(name, overlay.to_read)
+        for name in ("stat", "lstat", "access", "chdir", "getxattr", "listxattr")
+    }
+    functions |= {name: redirected(name, overlay.to_write) for name in ("chmod", "utime", "setxattr")}
     functions |= {
         n: getattr(overlay, n) for n in ("listdir", "scandir", "mkdir", "rmdir", "unlink", "rename")
     }

@@ -26,6 +26,8 @@ _NOISE = re.compile(
 class TestRun:
     path: str
     passed: bool
+    cases: frozenset[int]
+    """A mark for each that passed."""
     failure: str
     """Its last lines, without those about the runner."""
     places: list[tuple[str, int]]
@@ -50,7 +52,8 @@ def is_test(path: str) -> bool:
 
 def tests_for(named: Sequence[str], workspace: Workspace) -> list[str]:
     """Those that are named come first, and then those that speak of the named code."""
-    stems = [PurePosixPath(path).stem for path in named if not is_test(path)]
+    code = [PurePosixPath(path) for path in named if not is_test(path)]
+    stems = [name for path in code for name in (path.stem, path.parent.name) if name]  # or of its package
     speaks_of_it = re.compile(rf"\b(?:{'|'.join(map(re.escape, stems))})\b")
     found = [path for path in named if is_test(path)]
     if stems or not found:
@@ -75,7 +78,10 @@ async def run_test(
             (file := copy.files / name).parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(content)
         limits = Limits(seconds + 5, output_chars=20_000)
-        outcome = await run_python(f"{runner}\nrun({path!r}, {seconds})", workspace.root, limits, copy=copy)
+        code = f"{runner}\nverdict = run({path!r}, {seconds})"
+        outcome = await run_python(code, workspace.root, limits, ["verdict"], copy=copy)
+    verdict = outcome.values[0].plain if outcome.values else None
+    passed, cases = verdict if isinstance(verdict, list) else (False, [])
     said = f"{outcome.stdout}\n{outcome.stderr}".replace(f"{workspace.root}/", "")
     if is_endless := "Timeout (" in said:  # this listing has the innermost first
         said = "\n".join(reversed(said.partition("Timeout (")[2].splitlines()[1:]))
@@ -88,11 +94,12 @@ async def run_test(
     )
     return TestRun(
         path,
-        passed=outcome.returncode == 0,
+        passed=passed,
+        cases=frozenset(cases),
         failure="\n".join(line[:_LINE_CHARS] for line in list(dict.fromkeys(failure))[-_LINES_SHOWN:]),
         places=[(file, line) for file, line in places if workspace.has_file(file)],
         seconds=time.monotonic() - started,
-        is_a_script=not re.search(r"(?m)^\s*def test", text_of(path, workspace)),
+        is_a_script=not re.search(r"(?m)^\s*(?:async )?def test", text_of(path, workspace)),
     )
 
 

@@ -23,7 +23,7 @@ from smalti.tables.sources import Source, plain_name
 
 ROW_NUMBER = "row_id"
 MEMORY_LIMIT = "300MB"
-_VERSION = 2
+_VERSION = 3
 _MOST_KEPT = 100
 _LONGEST_ROW_BYTES = 8_000_000
 

@@ -21,6 +21,7 @@ from smalti.files.tables.units import is_currency
 _ENOUGH_CELLS = 100
 _MOST_JUDGED = 4000
 _CODE = re.compile(r"0\d+|\d{16,}")
+_PHONE_NUMBER = re.compile(r"\+\d{10,}")
 _YEAR_AND_MONTH = re.compile(r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SURELY_DECIMAL = re.compile(r".*\d[.,' ]\d{3}[.,]\d+|0?[.,]\d+")
@@ -54,7 +55,7 @@ class ColumnTypes:
             cells, mark = columns[name], own[name] or (shared if delimiter else ".")
             if _are_months(cells) or not (style := NumberStyle.of_column(cells, mark or ".")):
                 continue
-            if any(_CODE.fullmatch(digits_of(cell)) for cell in cells):
+            if any(_CODE.fullmatch(digits_of(cell)) or _PHONE_NUMBER.fullmatch(cell) for cell in cells):
                 self.codes[name] = style
                 continue
             self.numbers[name] = style

@@ -10,8 +10,9 @@ from smalti.files.documents import is_document, open_contents
 from smalti.files.documents.base import office_parts
 from smalti.files.limits import MAX_DOCUMENT_BYTES, check_size, damaged_file
 from smalti.files.tables import TABLE_SUFFIXES, open_table
-from smalti.files.tables.records import open_records
-from smalti.files.writers.grids import Grid, as_markdown, as_text, typed
+from smalti.files.tables.header import find_header
+from smalti.files.tables.records import open_records, trimmed
+from smalti.files.writers.grids import Grid, as_markdown, as_text, escaped, typed
 from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES, write_spreadsheet
 from smalti.messages import to_json
 
@@ -79,10 +80,22 @@ def _text_of(source: Path) -> str:
 
 def _as_markdown(source: Path) -> str:
     if source.suffix.lower() in TABLE_SUFFIXES:
-        return as_markdown(row for row in _grid_of(source, None, is_typed=False).rows if any(row))
+        sheets = open_records(source, None).sheets
+        tables = {sheet: _table_as_markdown(source, sheet) for sheet in sheets or [""]}
+        return "\n\n".join(
+            f"## {escaped(s)}\n\n" * bool(sheets[1:]) + own for s, own in tables.items() if own
+        )
     if source.suffix.lower() in (".md", ".markdown"):
         return _text_of(source)
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", re.sub(r"(?m)^[ \t]+", "", _text_of(source)))
+    return escaped(re.sub(r"(?m)^[ \t]+", "", _text_of(source)))
+
+
+def _table_as_markdown(source: Path, sheet: str) -> str:
+    records = open_records(source, sheet)
+    rows = [trimmed(row) for block in records.blocks() for row in records.rows_of(block)]
+    header = find_header(rows) if any(rows) else 0
+    titles = (escaped(" ".join(row).strip()) for row in rows[:header] if row)
+    return "\n\n".join([*titles, as_markdown(filter(None, rows[header:]))])
 
 
 def _picture_beside(sources: Sequence[Path], name: str) -> Path | None:
@@ -99,16 +112,21 @@ def _picture_beside(sources: Sequence[Path], name: str) -> Path | None:
 
 
 def _convert_picture(source: Path, target: Path) -> None:
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, ImageSequence
 
+    suffix = target.suffix.lower()
     try:
         with Image.open(source) as opened:
-            picture = ImageOps.exif_transpose(opened).convert("RGBA")
+            # A camera's further frames are only previews.
+            frames = [opened] if opened.format == "MPO" else ImageSequence.Iterator(opened)
+            pages = [ImageOps.exif_transpose(frame).convert("RGBA") for frame in frames]
     except (OSError, Image.DecompressionBombError) as error:
         raise damaged_file(source, error) from error
-    if target.suffix.lower() not in (".png", ".webp", ".gif"):  # these have no transparency
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture).convert("RGB")
-    picture.save(target)
+    if pages[1:] and suffix in (".jpg", ".jpeg", ".bmp"):
+        raise UnsupportedFormat(f"{source.name} has {len(pages)} pages, and a {suffix} file holds one.")
+    if suffix not in (".png", ".webp", ".gif"):  # the others have no transparency
+        pages = [Image.alpha_composite(Image.new("RGBA", p.size, "white"), p).convert("RGB") for p in pages]
+    pages[0].save(target, save_all=bool(pages[1:]), append_images=pages[1:])
 
 
 def _join_pdfs(sources: Sequence[Path], target: Path) -> None:

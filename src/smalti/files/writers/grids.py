@@ -13,6 +13,7 @@ from smalti.files.tables.header import find_header
 from smalti.files.tables.records import trimmed
 
 _ROWS_JUDGED_FOR_A_HEADER = 1000
+_TIME_ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:[-+]\d\d|Z|UTC|GMT)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -52,9 +53,11 @@ def _reader(types: ColumnTypes, column: str) -> Callable[[str], Cell]:
 
     def read(cell: str) -> Cell:
         if numbers and (number := numbers.read(cell.strip())) is not None:
-            return Measure(number, numbers.unit) if numbers.unit else number
+            return (
+                Measure(number, numbers.unit) if numbers.unit else int(number) if number % 1 == 0 else number
+            )
         day = dates.read(cell.strip()) if dates and not dates.ambiguity else None
-        if day and len(day) >= len("2024-03-01"):
+        if day and len(day) >= len("2024-03-01") and not _TIME_ZONE.search(cell):
             return datetime.datetime.fromisoformat(day) if "T" in day else datetime.date.fromisoformat(day)
         return cell
 
@@ -99,9 +102,15 @@ def fit_for_xml(text: str) -> str:
     return _NOT_IN_XML.sub("", text)
 
 
+def escaped(text: str) -> str:
+    """So that Markdown takes it as text."""
+    return re.sub(r"(?m)[\\`*_\[\]<>|~&]|^[#+=-]|(?<=\d)[.)](?= )", r"\\\g<0>", text)
+
+
 def as_markdown(rows: Iterable[Row]) -> str:
-    """The first row is the header. Every sign is escaped, so that a cell stays text."""
-    texts = ([" ".join(as_text(rounded(cell)).split()) for cell in row] for row in rows)
-    lines = [[re.sub(r"([\\`*_\[\]<>|~&])", r"\\\1", cell) for cell in row] for row in texts]
+    """The first row is the header."""
+    texts = [[" ".join(as_text(cell).split()) for cell in row] for row in rows]
+    width = max(map(len, texts), default=0)
+    lines = [[*map(escaped, row), *[""] * (width - len(row))] for row in texts]
     lines[1:1] = [["---"] * len(lines[0])] if lines else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -9,14 +9,17 @@ from pathlib import Path
 from smalti.errors import UnsupportedFormat
 from smalti.files.documents import is_document
 from smalti.files.editing import SavedText
-from smalti.files.formulas import SEPARATORS, without_formulas
+from smalti.files.formulas import SEPARATORS, as_plain_cell
 from smalti.files.markup import Element, name_of
+from smalti.files.tables.records import open_records
 from smalti.files.writers.grids import fit_for_xml
 from smalti.files.writers.packages import Parts, keep_spaces
+from smalti.language import HAN
 
 _PARTS_WITH_TEXT = re.compile(
     r"(?:word/(?:document|header|footer|footnotes|endnotes)|ppt/(?:slides/slide|notesSlides/notesSlide))\d*\.xml"
 )
+_LETTER = rf"[^\W\d{HAN}]"
 Made = list[tuple[str, str]]
 """Each text that was replaced, with the paragraph that it stood in."""
 
@@ -29,10 +32,9 @@ def pattern_for(olds: list[str]) -> re.Pattern[str]:
     """Any space matches any other. A word or a number never matches inside a longer one."""
 
     def whole(old: str) -> str:
-        start = r"(?<![A-Za-z])" * old[0].isalpha() + r"(?<!\d)(?<!\d[.,])" * old[0].isdigit()
-        end = r"(?![A-Za-z])" * old[-1].isalpha() + r"(?![.,]?\d)" * old[-1].isdigit()
-        spelt = r"[^\S\n]+".join(map(re.escape, old.split()))
-        return f"({start * old[0].isascii()}{spelt}{end * old[-1].isascii()})"
+        start = f"(?<!{_LETTER})" * _is_a_letter(old[0]) + r"(?<!\d)(?<!\d[.,])" * old[0].isdigit()
+        end = f"(?!{_LETTER})" * _is_a_letter(old[-1]) + r"(?![.,]?\d)" * old[-1].isdigit()
+        return "(" + start + r"[^\S\n]+".join(map(re.escape, old.split())) + end + ")"
 
     return re.compile("|".join(map(whole, olds)))
 
@@ -45,13 +47,7 @@ def replace_text(source: Path, target: Path, replacements: Mapping[str, str]) ->
             f"Text can be replaced in Word, PowerPoint and text files, not in {source.name}."
         )
     if not has_runs(source):
-        saved = SavedText.read(source)
-        made = [(olds[(found.lastindex or 1) - 1], found[0]) for found in pattern.finditer(saved.text)]
-        text = pattern.sub(lambda found: replacements[olds[(found.lastindex or 1) - 1]], saved.text)
-        if separator := SEPARATORS.get(source.suffix.lower()):
-            text = without_formulas(text, saved.text, separator)
-        target.write_bytes(replace(saved, text=text).to_bytes())
-        return made
+        return _replace_in_plain_text(source, target, replacements)
     parts = Parts(source)
     for name in filter(_PARTS_WITH_TEXT.fullmatch, parts.names):
         root = parts.read(name)
@@ -64,6 +60,40 @@ def replace_text(source: Path, target: Path, replacements: Mapping[str, str]) ->
                 parts.edit(name, root)
     parts.save(target)
     return made
+
+
+def _replace_in_plain_text(source: Path, target: Path, replacements: Mapping[str, str]) -> Made:
+    olds, saved = sorted(replacements, key=len, reverse=True), SavedText.read(source)
+    pattern, made = pattern_for(olds), []
+
+    def new_text(found: re.Match[str]) -> str:
+        made.append(
+            (
+                old := olds[(found.lastindex or 1) - 1],
+                found.string[max(found.start() - 40, 0) : found.end() + 40],
+            )
+        )
+        return replacements[old]
+
+    def new_cell(cell: re.Match[str]) -> str:
+        old = cell[0] if cell[1] is None else cell[1].replace('""', '"')
+        if (new := pattern.sub(new_text, old)) == old:
+            return cell[0]
+        new, needs_quotes = as_plain_cell(new), cell[1] is not None or {*new} & {*f'{separator}"\r\n'}
+        return '"' + new.replace('"', '""') + '"' if needs_quotes else new
+
+    if source.suffix.lower() in SEPARATORS:
+        separator = open_records(source, None).delimiter
+        text = re.sub(rf'"((?:[^"]|"")*)"|[^{re.escape(separator)}\r\n]+', new_cell, saved.text)
+    else:
+        text = pattern.sub(new_text, saved.text)
+    target.write_bytes(replace(saved, text=text).to_bytes())
+    return made
+
+
+def _is_a_letter(character: str) -> bool:
+    """Chinese has no spaces, so there a word may begin anywhere."""
+    return bool(re.fullmatch(_LETTER, character))
 
 
 def _stretches(root: Element) -> Iterator[list[Element]]:

@@ -55,7 +55,7 @@ def _write_csv(path: Path, grid: Grid, separator: str) -> int:
 
 def _write_sheet(book: Any, grid: Grid) -> int:
     sheet = book.add_worksheet(sheet_name(grid.name, list(book.sheetnames)))
-    header = book.add_format({"bold": True, "bg_color": f"#{HEADER_COLOUR}", "bottom": 1})
+    header = book.add_format({"bold": True, "align": "center", "bg_color": f"#{HEADER_COLOUR}", "bottom": 1})
     format_of = cache(lambda code: book.add_format({"num_format": code}) if code else None)
     widths: dict[int, int] = {}
     number = -1
@@ -84,7 +84,8 @@ def stored(cell: Cell) -> tuple[str | float | bool | datetime.date | None, str]:
         case None | bool() | str():
             return None if cell == "" else cell, ""
         case Measure():
-            digits = "#,##0" if cell.number == int(cell.number) else "#,##0.00"
+            is_whole = cell.number == int(cell.number) and not stands_in_front(cell.unit)
+            digits = "#,##0" if is_whole else "#,##0.00"
             if cell.unit == "%":
                 return float(Decimal(as_text(cell.number)) / 100), f"{digits}%"
             unit = '"' + cell.unit.replace('"', "") + '"'

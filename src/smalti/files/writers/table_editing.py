@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from itertools import chain, islice
@@ -30,6 +31,17 @@ class TableEditor:
         self._path, self._table, self._records = path, table, open_records(path, table.sheet)
         self._left = Workbook(path).first_column(table.sheet) if table.sheet else 0
         self._old = list(chain.from_iterable(map(self._records.rows_of, self._records.blocks())))
+        self.lost_formulas: list[str] = []
+        self.stale_formulas = 0
+
+    def as_its_cell_has_it(self, place: Place, cell: Cell) -> Cell:
+        """A percentage is stored as a fraction, so 15 in such a cell would show as 1500%."""
+        if not self._text_at(self._old, place).endswith("%"):
+            return cell
+        with suppress(ValueError):
+            number = float(as_text(cell).removesuffix("%"))
+            return Measure(number * 100 if isinstance(cell, float) and abs(number) < 1 else number, "%")
+        return cell
 
     def places(self, values: Mapping[str, Mapping[int, Cell]]) -> dict[Place, Cell]:
         """From the cells by header and by row of data, counted from 0. An unknown header is a new column."""
@@ -56,11 +68,17 @@ class TableEditor:
     def save(self, target: Path, cells: Mapping[Place, Cell]) -> None:
         if sheet := self._table.sheet:
             editor = WorkbookEditor(self._path)
+            renamed = (p for p in cells if p[0] == self._table.header_row and self._text_at(self._old, p))
+            if any(renamed) and editor.has_tables(sheet):
+                raise InvalidArgument(
+                    "The headers of an Excel table stand in formulas too. Rename it in Excel."
+                )
             editor.set_cells(sheet, cells)
             for (row, column), cell in cells.items():
                 if row == self._table.header_row:
                     editor.widen(sheet, column, max(width_for(cell), width_for("1,234,567")))
             editor.save(target)
+            self.lost_formulas, self.stale_formulas = editor.lost_formulas, editor.stale_formulas
         else:
             target.write_bytes(self._as_csv(cells))
         self._read_back(target, cells)

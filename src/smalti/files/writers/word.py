@@ -1,6 +1,8 @@
 """A Word document from Markdown."""
 
+import io
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from docx.oxml.ns import qn
 from docx.shared import Cm, Pt
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
+from PIL import Image, ImageOps
 
 from smalti.files.writers.grids import fit_for_xml
 from smalti.language import language_of
@@ -75,7 +78,7 @@ class _Writer:
             self.add_blocks(item, f"List Continue{level}", depth)
 
     def _add_table(self, rows: list[list[Node]]) -> None:
-        table = self.document.add_table(0, len(rows[0]), "Light List Accent 1")
+        table = self.document.add_table(0, len(rows[0]), "Light Grid Accent 1")
         for row in rows:
             for cell, node in zip(table.add_row().cells, row, strict=False):
                 self._add_text(cell.paragraphs[0], node)
@@ -84,8 +87,8 @@ class _Writer:
     def _add_text(self, paragraph: Any, parent: Node, looks: tuple[str, ...] = ()) -> None:
         for node in parent.children:
             address = self._parser.normalizeLinkText(str(node.attrs.get("src") or node.attrs.get("href", "")))
-            if node.type == "image" and (picture := self._pictures(address)):
-                paragraph.add_run().add_picture(str(picture), width=Cm(_PAGE_CM[0] - 2 * _MARGIN_CM - 2))
+            if node.type == "image" and (picture := _as_png(self._pictures(address))):
+                paragraph.add_run().add_picture(picture, width=Cm(_PAGE_CM[0] - 2 * _MARGIN_CM - 2))
             elif node.children:
                 self._add_text(paragraph, node, (*looks, *filter(None, [_LOOKS.get(node.type)])))
                 if node.type == "link" and address != node.children[0].content:
@@ -96,3 +99,13 @@ class _Writer:
                     setattr(run.font, look, True)
                 if node.type == "code_inline":
                     run.font.name = "Consolas"
+
+
+def _as_png(path: Path | None) -> io.BytesIO | None:
+    """Word takes few formats. None for what is no picture."""
+    with suppress(OSError, Image.DecompressionBombError):
+        if path:
+            with Image.open(path) as picture:
+                ImageOps.exif_transpose(picture).convert("RGBA").save(saved := io.BytesIO(), "PNG")
+            return saved
+    return None

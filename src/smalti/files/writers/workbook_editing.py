@@ -4,7 +4,7 @@ The libraries that load a workbook drop what they do not know, such as its chart
 """
 
 import datetime
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -16,12 +16,12 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 from smalti.errors import InvalidArgument
 from smalti.files.limits import damaged_file
 from smalti.files.markup import Element, attributes_of
-from smalti.files.workbooks.calculation import calculated
 from smalti.files.workbooks.values import DAY, DAY_ZERO
 from smalti.files.workbooks.xlsx import Package, cells_of
 from smalti.files.writers.grids import Cell, Grid, fit_for_xml
 from smalti.files.writers.packages import Parts, child, keep_spaces
 from smalti.files.writers.spreadsheets import ROWS_MEASURED, check_fits, sheet_name, stored, width_for
+from smalti.files.writers.workbook_formulas import save_recalculated, spell_out_shared
 from smalti.files.writers.workbook_styles import Styles
 
 Place = tuple[int, int]
@@ -44,13 +44,19 @@ class WorkbookEditor:
         self._styles = Styles(self._parts)
         settings = attributes_of(self._parts.read(_BOOK).find("{*}workbookPr"))
         self._first_day = _DAYS_TO_1904 if settings.get("date1904") in ("1", "true") else 0
-        self._has_stale_formulas = False
+        self._has_new_values = False
+        self.lost_formulas: list[str] = []
+        """Those that a value took the place of."""
+        self.stale_formulas = 0
+        """How many could not be worked out anew."""
 
     def set_cells(self, sheet: str, cells: Mapping[Place, Cell]) -> None:
         """A cell keeps its look. A new one takes that of the cell to its left."""
         root = self._parts.edit(self._sheets[sheet])
         if attributes_of(root.find("{*}sheetProtection")).get("sheet") in ("1", "true"):
             raise InvalidArgument(f"The sheet {sheet} of {self._name} is protected. Unprotect it first.")
+        _check_free(root, cells)
+        spell_out_shared(root)
         data, rows, number = root.find("{*}sheetData"), {}, 0
         for row in data:
             row.set("r", str(number := int(row.get("r") or number + 1)))
@@ -63,7 +69,7 @@ class WorkbookEditor:
         for size in root.iterfind("{*}dimension"):
             last = xl_cell_to_rowcol(size.get("ref", "A1").rpartition(":")[2])
             size.set("ref", f"A1:{xl_rowcol_to_cell(*map(max, zip(last, *cells, strict=True)))}")
-        self._has_stale_formulas = True
+        self._has_new_values = True
 
     def widen(self, sheet: str, column: int, width: int) -> None:
         """Unless the user has given it a width."""
@@ -110,17 +116,14 @@ class WorkbookEditor:
         return name
 
     def save(self, path: Path) -> None:
-        """Formulas are worked out anew, since many programs show a stored value without a second look."""
-        formulas = self._without_values() if self._has_stale_formulas else {}
-        self._parts.save(path)
-        for sheet, formula, value in calculated(path) if formulas else ():
-            if value is not None:
-                cell = formulas[sheet, formula.row, formula.column]
-                kind = "b" if isinstance(value, bool) else "str" if isinstance(value, str) else "n"
-                cell.set("t", "e" if str(value).startswith("#") else kind)
-                child(cell, "v", 1).text = str(int(value) if kind == "b" else value)
-        if formulas:
+        if self._has_new_values:
+            self._drop_the_chain()
+            self.stale_formulas = save_recalculated(self._parts, self._sheets, path)
+        else:
             self._parts.save(path)
+
+    def has_tables(self, sheet: str) -> bool:
+        return self._parts.read(self._sheets[sheet]).find("{*}tableParts/*") is not None
 
     def _cell_in(self, row: Element, down: int, across: int) -> Element:
         row.attrib.pop("spans", None)
@@ -134,10 +137,8 @@ class WorkbookEditor:
         return child(row, "c", bisect(list(cells), across), r=xl_rowcol_to_cell(down, across), s=style)
 
     def _fill(self, element: Element, cell: Cell) -> None:
-        if attributes_of(element.find("{*}f")).get("ref", "").count(":"):
-            raise InvalidArgument(
-                f"{element.get('r')} holds a formula that other cells share, so it was left."
-            )
+        if formula := element.findtext("{*}f"):
+            self.lost_formulas.append(f"{element.get('r')} ={formula}")
         value, code = stored(cell)
         element[:] = []
         element.attrib.pop("t", None)
@@ -154,21 +155,22 @@ class WorkbookEditor:
             element.set("t", "b" if isinstance(value, bool) else "n")
             child(element, "v").text = f"{value:.15g}"
 
-    def _without_values(self) -> dict[tuple[str, int, int], Element]:
-        formulas = {}
-        for sheet, part in self._sheets.items():
-            root, down = self._parts.read(part), 0
-            for row in root.iterfind("{*}sheetData/{*}row"):
-                down = int(row.get("r") or down + 1)
-                for across, cell in cells_of(row):
-                    if (formula := cell.find("{*}f")) is not None:
-                        cell[:], formulas[sheet, down - 1, across] = [formula], cell
-                        cell.attrib.pop("t", None)
-                        self._parts.edit(part, root)
-        for settings in self._parts.edit(_BOOK).iterfind("{*}calcPr") if formulas else ():
-            settings.set("fullCalcOnLoad", "1")
-        if _CHAIN in self._parts.names:  # Excel calls a file damaged if this lists a formula that is gone
+    def _drop_the_chain(self) -> None:
+        """Excel calls a file damaged if its list of formulas has one that is gone."""
+        if _CHAIN in self._parts.names:
             self._parts.names.remove(_CHAIN)
             for listing in map(self._parts.edit, (_LINKS, _TYPES)):
                 listing[:] = [own for own in listing if not any("calcChain" in text for text in own.values())]
-        return formulas
+
+
+def _check_free(root: Element, cells: Mapping[Place, Cell]) -> None:
+    """What is put in such a cell would not be seen."""
+    ordered = sorted(cells)
+    arrays = (f for f in root.iterfind("{*}sheetData/{*}row/{*}c/{*}f") if f.get("t") == "array")
+    for block in (*root.iterfind("{*}mergeCells/{*}mergeCell"), *arrays):
+        corners = block.get("ref").split(":")
+        (top, left), (bottom, right) = map(xl_cell_to_rowcol, (corners[0], corners[-1]))
+        for place in ordered[bisect_left(ordered, (top, left)) : bisect(ordered, (bottom, right))]:
+            if left <= place[1] <= right and (place != (top, left) or block.get("t")):
+                kind = "an array formula" if block.get("t") else "a merged cell"
+                raise InvalidArgument(f"{xl_rowcol_to_cell(*place)} is part of {kind}, {block.get('ref')}.")

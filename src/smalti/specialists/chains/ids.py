@@ -48,13 +48,13 @@ class KnownIds:
     def __init__(self, facts: Facts, tools: Mapping[str, Tool]) -> None:
         self._by_name: dict[str, list[str]] = {}
         self._parameters = {_bare(name) for tool in tools.values() for name in tool.parameters["required"]}
-        self._loose = list(_codes_in(facts.user_text))
+        self._given, self._loose = list(_codes_in(facts.user_text)), list[str]()
         for message in facts.messages:
             if isinstance(message, ToolMessage) and message.result.output is not None:
                 self._take(message.result.input, None)
                 self._take(message.result.output, "")
             elif message.role == "user" and message.note:
-                self._loose += _codes_in(message.content)
+                self._given += _codes_in(message.content)
 
     @property
     def lead_on(self) -> bool:
@@ -64,8 +64,10 @@ class KnownIds:
     def for_parameter(self, name: str, is_a_number: bool) -> list[str]:
         """Those of its name, and those of no known kind."""
         placed = {value for key, own in self._by_name.items() if key in self._parameters for value in own}
-        unplaced = [value for value in self._loose if value not in placed]
-        values = dict.fromkeys([*self._by_name.get(_bare(name), ()), *unplaced])
+        # Where results name this kind of id, their other codes are something else.
+        own = self.of_its_name(name)
+        unplaced = [value for value in (*self._given, *(() if own else self._loose)) if value not in placed]
+        values = dict.fromkeys([*own, *unplaced])
         return [value for value in values if value.isdecimal() or not is_a_number]
 
     def of_its_name(self, parameter: str) -> list[str]:

@@ -30,6 +30,11 @@ _ADDRESS = re.compile(r"[A-Za-z]{1,3}[1-9]\d{0,6}")
 _CELLS_TOLD, _CELLS_SHOWN = 3, 30
 _SET = {"en": "Set {count:,} cell(s) in {path}. {cells}", "zh": "已在 {path} 里写入 {count} 格。{cells}"}
 _ADDED = {"en": "Added the column {}.", "zh": "已添加一列：{}。"}
+_LOST = {"en": "Values replace these formulas: {}.", "zh": "这些公式被数值取代：{}。"}
+_STALE = {
+    "en": "{} formula(s) show their old values until a spreadsheet program works them out.",
+    "zh": "有 {} 个公式暂时显示旧值，用表格软件打开后会重算。",
+}
 _UNSURE = {"en": "I could not work out which cells to set. {}", "zh": "没能确定要改哪些格。{}"}
 
 
@@ -39,7 +44,9 @@ class _Change:
     columns: dict[str, dict[int, Cell]] = field(default_factory=dict)
     """By header, and by row of data."""
     addressed: dict[Place, Cell] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list, compare=False)
+    doubts: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)
+    """The columns that the statements before the present one have set."""
 
     def is_like(self, other: "_Change") -> bool:
         """A new column may have been given another name."""
@@ -91,10 +98,10 @@ def _worked_out(reply: str, database: Database, request: str) -> _Change:
         table = update.this.name.lower()
         if table not in database.tables or change.table not in ("", table):
             raise InvalidArgument(f"Cells are set in one of these at a time: {', '.join(database.tables)}.")
-        change.table = table
+        change.table, change.earlier = table, list(change.columns)
         for assignment in (item for item in update.expressions if isinstance(item, exp.EQ)):
             _add(change, assignment, update.args.get("where"), database, request)
-    if not (change.columns or change.addressed):
+    if not (any(change.columns.values()) or change.addressed):
         raise InvalidArgument("No cell would change.")
     return change
 
@@ -105,9 +112,14 @@ def _add(
     name, value = assignment.left.name, assignment.right.sql("duckdb")
     own = (column for column in database.tables[change.table].columns if column.header)
     column = next((column for column in own if column.name == plain_name(name, "c")), None)
-    if not column and _ADDRESS.fullmatch(name) and fold(name) in fold(request):
+    used = {
+        own.name.lower() for part in (assignment.right, where) if part for own in part.find_all(exp.Column)
+    }
+    if used & {plain_name(header, "c") for header in change.earlier}:
+        raise InvalidArgument("One change builds on another. Ask for them one at a time.")
+    if not (column or used) and _ADDRESS.fullmatch(name) and fold(name) in fold(request):
         ((cell, *_), *_) = database.all_rows(f"SELECT {value} FROM {quoted(change.table)} LIMIT 1")
-        change.addressed[xl_cell_to_rowcol(name.upper())] = cell
+        change.addressed[xl_cell_to_rowcol(name.upper())] = _tidy(cell)
         return
     is_typed = column and column.type != "TEXT" and assignment.right.is_string
     value = (
@@ -121,6 +133,14 @@ def _add(
     change.doubts += result.doubts
     spaced = name.replace("_", " ")
     header = column.header if column else name if name in request else spaced
+    if column:  # a cell that keeps its value also keeps its formula
+        own_value, text = quoted(column.name), "::TEXT COLLATE C" * (column.type == "TEXT")
+        differs = f"({value}){text} IS DISTINCT FROM {own_value}{text}"
+        sql = (
+            sqlglot.parse_one(sql, dialect="duckdb", into=exp.Select)
+            .where(differs, dialect="duckdb")
+            .sql("duckdb")
+        )
     cells = {int(row) - 1: with_unit(_tidy(cell), column) for row, cell in database.all_rows(sql)}
     change.columns.setdefault(header, {}).update(cells)
 
@@ -133,15 +153,26 @@ def _save(work: Work, database: Database, change: _Change, path: str) -> Answer:
     source = database.sources[change.table]
     with work.staging.writing(path) as draft:
         editor = TableEditor(source.file, source.table)
-        editor.save(draft, cells := editor.places(change.columns) | change.addressed)
+        addressed = {
+            place: editor.as_its_cell_has_it(place, cell) for place, cell in change.addressed.items()
+        }
+        editor.save(draft, cells := editor.places(change.columns) | addressed)
+    lost = ", ".join(editor.lost_formulas[:_CELLS_TOLD]) + (
+        ", …" if editor.lost_formulas[_CELLS_TOLD:] else ""
+    )
+    warnings = [
+        work.job.in_users_language(wording).format(what)
+        for wording, what in ((_LOST, lost), (_STALE, editor.stale_formulas))
+        if what
+    ]
     told = [editor.told(place, cell) for place, cell in list(cells.items())[:_CELLS_SHOWN]]
-    work.staging.describe(path, "\n".join([f"{len(cells):,} cell(s)", *told]))
+    work.staging.describe(path, "\n".join([f"{len(cells):,} cell(s)", *warnings, *told]))
     first = "; ".join(told[:_CELLS_TOLD]) + ("; …" if told[_CELLS_TOLD:] else "")
     text = work.job.in_users_language(_SET).format(count=len(cells), path=path, cells=first)
     if added := [header for header in change.columns if header not in source.table.columns]:
         text = f"{work.job.in_users_language(_ADDED).format(', '.join(added))} {text}"
     return Answer(
-        text=" ".join([text, *dict.fromkeys(change.doubts)]),
+        text=" ".join([text, *warnings, *dict.fromkeys(change.doubts)]),
         assurance="unchecked" if change.doubts else "checked",
         evidence=[File(path=path, read_back=first)],
     )

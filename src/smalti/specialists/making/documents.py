@@ -1,11 +1,13 @@
 """The steps that read documents: a new text, a row for each of them, and words replaced in them."""
 
 import re
+import shutil
 from collections import Counter
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from smalti.calling.guided.grammar import literal
 from smalti.checks.sourcing import unsourced_in
@@ -14,7 +16,7 @@ from smalti.errors import InvalidArgument, ToolError
 from smalti.evidence import Answer, Evidence, File, Quote, weakest
 from smalti.files.documents import open_contents
 from smalti.files.writers.charts import CHART_SUFFIXES
-from smalti.files.writers.grids import as_markdown, typed
+from smalti.files.writers.grids import as_markdown, rounded, typed
 from smalti.files.writers.replacing_text import pattern_for, replace_text
 from smalti.files.writers.word import write_word
 from smalti.language import IN_LANGUAGE, fold, today
@@ -57,7 +59,9 @@ async def write_document(work: Work, step: Step) -> Answer:
                 [selection.header, *await off_loop(lambda: list(islice(selection.rows(), _ROWS_TOLD)))]
             ]
             found = selection.told("")
-    figures = list(dict.fromkeys(as_markdown(rows[: _ROWS_TOLD + 1]) for rows in results))
+    figures = list(
+        dict.fromkeys(as_markdown([*map(rounded, row)] for row in rows[: _ROWS_TOLD + 1]) for rows in results)
+    )
     material = "\n\n".join(filter(None, [await work.text_of(texts), *figures]))
     text, warnings = await _written(work, material)
     charts = {made: work.staging.file(made) for made in work.tables if made.lower().endswith(CHART_SUFFIXES)}
@@ -171,13 +175,15 @@ async def replace_words(work: Work, step: Step) -> Answer:
 def _replace_in_all(work: Work, targets: dict[str, str], replacements: dict[str, str]) -> Answer:
     lines, evidence, unused = [], [], dict.fromkeys(replacements)
     for source, path in targets.items():
-        if not pattern_for(list(replacements)).search(_whole_text(file := work.staging.file(source))):
-            continue
-        with work.staging.writing(path) as draft:
-            made = replace_text(file, draft, replacements)
-            text = " ".join(_whole_text(draft).split())
-        if not made or any(" ".join(replacements[old].split()) not in text for old, _ in made):
-            raise InvalidArgument(f"Read back, {path} does not hold the new words.")
+        with TemporaryDirectory() as folder:
+            changed = Path(folder, Path(path).name)
+            if not (made := replace_text(work.staging.file(source), changed, replacements)):
+                continue
+            text = " ".join(_whole_text(changed).replace('""', '"').split())
+            if any(" ".join(replacements[old].split()) not in text for old, _ in made):
+                raise InvalidArgument(f"Read back, {path} does not hold the new words.")
+            with work.staging.writing(path) as draft:
+                shutil.copyfile(changed, draft)
         told = [
             f"“{old}” → “{replacements[old]}” in: {paragraph[:200]}" for old, paragraph in made[:_ROWS_TOLD]
         ]

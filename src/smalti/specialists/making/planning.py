@@ -33,6 +33,7 @@ _TARGET_TYPES = {
 }
 _CHANGING_IN_PLACE = ("update", "tab", "replace")
 _DONE_BY_THE_LOOP = ("query", "write", "replace", "update")
+_NOT_PLAIN_TEXT = (".xlsx", ".docx", ".png")
 _PLAIN_TEXT = (".txt", ".md", ".json", ".py", ".ini", ".toml", ".yaml", ".yml", ".html")
 
 
@@ -96,10 +97,9 @@ async def _as_its_files_allow(step: Step, consult: Consult, request: str) -> Ste
 
 
 def _is_plain_text(step: Step) -> bool:
-    """Or rows that the request itself gives. The general tools write those as they stand."""
-    is_one_file = "*" not in step.target
-    return is_one_file and (
-        step.target.lower().endswith(_PLAIN_TEXT) or (step.action == "query" and not step.sources)
+    """The general tools write that as it stands."""
+    return "*" not in step.target and step.target.lower().endswith(
+        (*_PLAIN_TEXT, *([] if step.sources else [".csv"]))
     )
 
 
@@ -119,11 +119,16 @@ def _likely_sources(facts: Facts, embedder: Embedder | None) -> list[str]:
 def _grammar(sources: Sequence[str], facts: Facts) -> str:
     """A small model writes its thoughts into a name, so only the user's words may follow a space."""
     new_names = [tail for name in facts.named_missing for tail in _tails(name)]
+    # The general tools cannot write an Office file or a chart.
+    is_plain = not any(name.lower().endswith(_NOT_PLAIN_TEXT) for name in new_names)
+    words = [word for word in (*OTHER_WORK, "program") if is_plain or word != "edit"]
     actions = [action for action in ACTIONS if action != "program"]
     first, later = (" | ".join(f'"{a} " {rule} " -> " {a}' for a in actions) for rule in ("old", "any"))
+    if folders := [name.partition("*")[0] for name in sources if "/*" in name]:
+        first += f' | "rename " ({" | ".join(map(literal, dict.fromkeys(folders)))}) " -> " name "/"'
     return "\n".join(
         [
-            _choice("root", [*OTHER_WORK, "program"], rf'({first}) ("\n" ({later})){{0,{MOST_STEPS - 1}}}'),
+            _choice("root", words, rf'({first}) ("\n" ({later})){{0,{MOST_STEPS - 1}}}'),
             'old ::= source (", " source){0,19}',
             'any ::= (source | new) (", " (source | new)){0,19}',
             _choice("source", [*sources, NO_SOURCE], "pattern"),

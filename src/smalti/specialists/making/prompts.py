@@ -187,6 +187,15 @@ NAME_COLUMNS = Prompt(
     r'root ::= [^|\n]{1,40} (" | " [^|\n]{1,40}){0,11}',
     most_tokens=80,
 )
+
+LIST_ROWS = Prompt(
+    "list the rows",
+    "Give the request's own data as a table: a header, and then a line for each row. Add no value.",
+    [("Put these in kit.xlsx: 2 saws, 14 clamps", "Item | Count\nsaws | 2\nclamps | 14")],
+    r'root ::= [^\n]+ ("\n" [^\n]+)+',
+    most_tokens=900,
+)
+
 NO_VALUE = "none"
 
 COPY_VALUES = Prompt(

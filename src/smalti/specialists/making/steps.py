@@ -33,6 +33,8 @@ async def take_steps(job: Job, steps: Sequence[Step], staging: Staging) -> Answe
     """What may be said once the staged changes are made."""
     if unknown := [step.action for step in steps if step.action not in _HANDLERS]:
         raise InvalidArgument(f"There is no action {unknown[0]}. The actions are: {', '.join(_HANDLERS)}.")
+    if steps[1:] and any(step.action == "program" for step in steps):
+        raise InvalidArgument("A program must be the only step.")
     work = Work(job, staging)
     answers = [await _HANDLERS[step.action](work, step) for step in steps]
     return Answer(

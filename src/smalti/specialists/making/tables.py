@@ -5,18 +5,19 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
+from smalti.checks.sourcing import stands_in
 from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, File
 from smalti.files.writers.charts import KINDS, MOST_POINTS, Chart, Points, draw_chart, points_of
-from smalti.files.writers.grids import Grid, Row, as_markdown, as_text
+from smalti.files.writers.grids import Grid, Row, as_markdown, as_text, typed
 from smalti.files.writers.reading_back import Rows, rows_in
 from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES, write_spreadsheet
 from smalti.files.writers.word import write_word
 from smalti.files.writers.workbook_editing import WorkbookEditor
 from smalti.language import IN_LANGUAGE
 from smalti.specialists.making.planning import Step
-from smalti.specialists.making.prompts import NAME_A_CHART, NAME_A_SHEET
+from smalti.specialists.making.prompts import LIST_ROWS, NAME_A_CHART, NAME_A_SHEET
 from smalti.specialists.making.selecting import Selection, selection_for
 from smalti.specialists.making.work import Work
 
@@ -30,11 +31,17 @@ _ADDED = {
     "en": "Added the sheet “{name}” to {path}, with {count:,} row(s): {header}.",
     "zh": "已在 {path} 里添加工作表“{name}”，共 {count} 行：{header}。",
 }
+_NO_DATA = {
+    "en": "Name the file that holds the data, or give the rows.",
+    "zh": "请指明数据在哪个文件里，或直接写出各行。",
+}
 _DRAWN = {"en": "Saved {path}, a {kind} chart: {title}.", "zh": "已保存{kind} {path}：{title}。"}
 _KINDS_IN_CHINESE = dict(zip(KINDS, ("柱状图", "折线图", "饼图", "散点图"), strict=True))
 
 
 async def make_table(work: Work, step: Step) -> Answer:
+    if not step.sources:
+        return await _from_the_request(work, step)
     if step.target in step.sources and step.target.lower().endswith(".xlsx"):
         return await add_sheet(work, step)  # a new workbook in its place would lose all else that it holds
     async with selection_for(work, step, step.target) as selection:
@@ -42,6 +49,15 @@ async def make_table(work: Work, step: Step) -> Answer:
             partial(save_rows, work, step, Grid(chain([selection.header], selection.rows())))
         )
         return selection.told(saved.text, *saved.evidence)
+
+
+async def _from_the_request(work: Work, step: Step) -> Answer:
+    job = work.job
+    lines = (await LIST_ROWS.ask(job.consult, job.question)).splitlines()
+    rows = [[cell.strip() for cell in line.strip("| ").split("|")] for line in lines if line.strip("|-: ")]
+    if not rows[1:] or not all(stands_in(cell, job.question) for row in rows[1:] for cell in row):
+        raise InvalidArgument(job.in_users_language(_NO_DATA))
+    return await off_loop(partial(save_rows, work, step, typed(rows)))
 
 
 def save_rows(work: Work, step: Step, grid: Grid) -> Answer:

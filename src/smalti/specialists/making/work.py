@@ -31,17 +31,18 @@ class Work:
     """The first rows of each table or chart that was made, by its path. A later text may tell of them."""
 
     def files_for(self, step: Step) -> dict[str, str]:
-        """Each source, with the part of its name that a star stood for, or else its stem."""
+        """Each source, with the part of its name that a star stood for, its path below a folder, or its stem."""
         found: dict[str, str] = {}
         for source in step.sources:
-            if "*" in source:
+            folder = source.removesuffix("*")
+            if folder.strip("./") and "*" not in folder and self.job.workspace.resolve(folder).is_dir():
+                found |= self._all_in(folder)
+            elif "*" in source:
                 found |= self._matching(source)
-            elif source in self.staging.changes:
-                found[source] = PurePosixPath(source).stem
             else:
-                real = self.job.workspace.resolve(source)
-                path = self.job.workspace.relative(real if real.is_dir() else self.job.workspace.file(source))
-                found |= self._matching(f"{path}/*") if real.is_dir() else {path: real.stem}
+                is_staged = source in self.staging.changes
+                path = source if is_staged else self.job.workspace.relative(self.job.workspace.file(source))
+                found[path] = PurePosixPath(path).stem
         if not found:
             raise InvalidArgument(self.job.in_users_language(_NO_SOURCE))
         return found
@@ -49,9 +50,12 @@ class Work:
     def target_for(self, step: Step, source: str, starred: str) -> str:
         """A target that ends in a slash is a folder, and a star in it is what the source's stood for."""
         target, origin = step.target.replace("\\", "/"), PurePosixPath(source)
-        is_a_folder = target.endswith("/") or (step.action != "rename" and not PurePosixPath(target).suffix)
-        if is_a_folder and step.action != "rename":
-            return self.path_of(f"{target.removesuffix('*').rstrip('/')}/{origin.name}")
+        folder = target.removesuffix("/*").rstrip("/")
+        is_below_a_folder = starred.endswith(origin.name)
+        is_a_folder = "*" not in folder and (target.endswith("/") or not PurePosixPath(folder).suffix)
+        if is_a_folder and (is_below_a_folder or step.action != "rename"):
+            return self.path_of(f"{folder}/{starred if is_below_a_folder else origin.name}")
+        starred = PurePosixPath(starred).stem if is_below_a_folder else starred
         name = target.rstrip("/").replace("*", starred, 1)
         name += "" if PurePosixPath(name).suffix else origin.suffix
         stays = "/" not in name and (step.action == "rename" or "*" in target)
@@ -78,6 +82,11 @@ class Work:
     def _start_of(self, path: str) -> str:
         with open_contents(self.staging.file(path)) as contents:
             return contents.read(_WHOLE_TEXT_BYTES + 1).strip()
+
+    def _all_in(self, folder: str) -> dict[str, str]:
+        workspace = self.job.workspace
+        top = workspace.folder(folder)
+        return {path: path.removeprefix(f"{workspace.relative(top)}/") for path in workspace.walk(top)}
 
     def _matching(self, pattern: str) -> dict[str, str]:
         """In any letter case, and in the order that people number files: 2 before 10."""

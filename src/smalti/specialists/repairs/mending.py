@@ -43,10 +43,15 @@ async def mend(job: Job, staging: Staging) -> Answer:
     sources = sources_for(failed, named, workspace)
     if is_test(failed.path) and await asks_to_change_a_test(job.consult, job.question):
         sources = [source_of(failed.path, failed, workspace)]
-    # The other tests of the same code must still pass, whether or not they were named.
+    # The other tests of the same code must fare no worse, whether or not they were named.
     others = {*tests_for([source.path for source in sources], workspace)} if sources else set()
     runs += [await run_test(path, workspace, {}) for path in sorted(others - {run.path for run in runs})]
-    return await _try_candidates(job, sources, [failed, *(run for run in runs if run.passed)], staging)
+    return await _try_candidates(
+        job,
+        sources,
+        [failed, *(run for run in runs if run is not failed and (run.passed or run.cases))],
+        staging,
+    )
 
 
 async def _try_candidates(
@@ -74,7 +79,8 @@ async def _first_to_fail(runs: Sequence[TestRun], job: Job, changed: dict[str, b
         # A run that never finished says nothing of how long a right one takes.
         usual = before.seconds if before.seconds < MOST_SECONDS else 1
         seconds = min(max(4 * usual, _LEAST_SECONDS), MOST_SECONDS)
-        if not (run := await run_test(before.path, job.workspace, changed, seconds)).passed:
+        run = await run_test(before.path, job.workspace, changed, seconds)
+        if not (run.passed or (before is not runs[0] and not before.passed and before.cases <= run.cases)):
             return run
     return None
 
@@ -95,7 +101,10 @@ def _offered(
     return Answer(
         text="\n".join([text, *warnings, "```diff", *changes, "```"]),
         assurance="checked",
-        evidence=[file, *(replace(run, passed=True).evidence for run in runs)],
+        evidence=[
+            file,
+            *(replace(run, passed=True).evidence for run in runs if run.passed or run is runs[0]),
+        ],
     )
 
 

@@ -5,6 +5,8 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher, get_close_matches
+from itertools import islice
 
 from smalti.files.workspace import Workspace
 from smalti.sandbox.testing import TestRun, is_test, text_of
@@ -56,7 +58,7 @@ class Source:
         except (SyntaxError, ValueError, RecursionError):
             return self.text
         if not own:
-            return code if len(self.text) <= _WHOLE_FILE_CHARS else self.text
+            return self._with_changed_lines(code)
         lines, written = self.text.splitlines(keepends=True), {f.name: f for f in _functions_in(code)}
         changed = [old for old in own if old.name in written and _differs(old, written[old.name], own)]
         for old in reversed(changed):
@@ -68,6 +70,17 @@ class Source:
         lines[start:start] = _additions(tree, code, self.text, "".join(lines))
         return "".join(lines)
 
+    def _with_changed_lines(self, code: str) -> str:
+        """For a script, or a file that does not parse. The reply may be only a part, so no line is dropped."""
+        old, new, lines = self.text.splitlines(), code.splitlines(), []
+        for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+            if kind == "replace" and b - a > d - c:
+                nearest = {next(iter(get_close_matches(line, old[a:b], 1)), None): line for line in new[c:d]}
+                lines += [nearest.get(line, line) for line in old[a:b]]
+            else:
+                lines += old[a:b] if kind == "delete" else new[c:d]
+        return "\n".join(lines) + "\n"
+
 
 def sources_for(failed: TestRun, named: Sequence[str], workspace: Workspace) -> list[Source]:
     """The named code, or else what the failure passed through, and what the test imports."""
@@ -76,8 +89,18 @@ def sources_for(failed: TestRun, named: Sequence[str], workspace: Workspace) -> 
         *(path for path, _ in reversed(failed.places) if not is_test(path)),
         *_imported_by(test, workspace),
     ]
-    paths += [path for own in paths[:1] for path in _imported_by(text_of(own, workspace), workspace)]
-    return [source_of(path, failed, workspace) for path in list(dict.fromkeys(paths))[:_MOST_FILES]]
+    paths += [
+        path for own in paths[:_MOST_FILES] for path in _imported_by(text_of(own, workspace), workspace)
+    ]
+    with_code = (path for path in dict.fromkeys(paths) if not _only_imports(text_of(path, workspace)))
+    return [source_of(path, failed, workspace) for path in islice(with_code, _MOST_FILES)]
+
+
+def _only_imports(text: str) -> bool:
+    """As a package's `__init__.py` often does."""
+    nodes = _parsed(text).body
+    is_plain = all(_is_a_heading(node) or ast.unparse(node).startswith("__") for node in nodes)
+    return is_plain and (bool(nodes) or not text.strip())
 
 
 def source_of(path: str, failed: TestRun, workspace: Workspace) -> Source:
