@@ -1,5 +1,6 @@
 import pytest
 
+from smalti.files.writers.word import write_word
 from smalti.memory import Memory
 from smalti.models.base import Completion
 from smalti.skills import toolset
@@ -66,6 +67,14 @@ def test_work_on_files_goes_to_its_specialist_with_the_name_as_the_user_gave_it(
         "checked",
         ["make_files", "apply_changes"],
     )
+
+
+def test_to_update_a_word_file_is_to_replace_words_in_it(choose, workspace):
+    write_word(workspace / "fees.docx", "The fee is 85.")
+    result = choose(
+        "The fee in fees.docx is now 90.", "save", "update fees.docx -> fees.docx", '"85" -> "90"'
+    )
+    assert result.assurance == "checked" and "“90”" in result.answer
 
 
 def test_a_question_about_a_missing_file_is_still_a_question(choose):

@@ -120,6 +120,14 @@ def test_only_values_that_stand_in_a_document_are_collected(make, pdf, write, wo
     assert result.assurance == "unchecked" and "Sum (b10.pdf), b3.pdf" in result.answer
 
 
+def test_a_query_and_a_chart_of_documents_without_tables_use_their_values(make, write):
+    write("a.txt", "Rye, 31 sacks")
+    write("b.txt", "Oat, 44 sacks")
+    steps, sql = "query *.txt -> s.csv\nchart *.txt -> s.png", "SELECT file, sacks FROM s"
+    result = make("Chart them.", steps, "Sacks", "Sacks: 31", "Sacks: 44", "bar | Sacks | a | b", sql, sql)
+    assert (result.assurance, result.evidence[-1].rows) == ("checked", [["a.txt", 31], ["b.txt", 44]])
+
+
 def test_documents_are_joined_in_order(make, pdf, workspace):
     for number in (10, 2):
         pdf(f"p{number}.pdf", f"Page {number}")

@@ -86,6 +86,8 @@ async def _as_its_files_allow(step: Step, consult: Consult, request: str) -> Ste
         return replace(step, action="query")
     if step.action == "replace" and suffixes and suffixes <= {*WORKBOOK_SUFFIXES}:
         return replace(step, action="update")
+    if step.action == "update" and suffixes and not suffixes & {*TABLE_SUFFIXES}:
+        return replace(step, action="replace")
     if step.action in ("query", "update") and step.target not in step.sources:
         # Only a changed copy of a workbook keeps its look and its other sheets.
         may_be_a_copy = (
@@ -148,7 +150,8 @@ def _targets(action: str, new_names: Sequence[str], sources: Sequence[str]) -> s
     types = _TARGET_TYPES.get(action, ())
     given, taken = ([n for n in names if n.lower().endswith(types or "")] for names in (new_names, sources))
     if action in _CHANGING_IN_PLACE:
-        return _choice(action, [*given, *taken], "" if given else "made-up")
+        has_a_place = given or (taken and action == "tab")
+        return _choice(action, [*given, *taken], "" if has_a_place else "made-up")
     if not types:
         return _choice(action, [*given, *taken], 'pattern | name "/"? | name "." [a-z]{2,4}')
     endings = " | ".join(f'"{suffix}"' for suffix in types)

@@ -31,7 +31,7 @@ class Work:
     """The first rows of each table or chart that was made, by its path. A later text may tell of them."""
 
     def files_for(self, step: Step) -> dict[str, str]:
-        """Each source, with the part of its name that a star stood for, its path below a folder, or its stem."""
+        """Each source, with what a star stood for in its name, its path below a folder, or its stem."""
         found: dict[str, str] = {}
         for source in step.sources:
             folder = source.removesuffix("*")

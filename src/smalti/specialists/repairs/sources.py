@@ -71,7 +71,7 @@ class Source:
         return "".join(lines)
 
     def _with_changed_lines(self, code: str) -> str:
-        """For a script, or a file that does not parse. The reply may be only a part, so no line is dropped."""
+        """For a script, or a file that does not parse. The reply may be a part, so no line is dropped."""
         old, new, lines = self.text.splitlines(), code.splitlines(), []
         for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
             if kind == "replace" and b - a > d - c:
