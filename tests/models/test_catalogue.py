@@ -1,17 +1,19 @@
 """The hub here is a local server that refuses everything."""
 
 import json
+from hashlib import sha256
 
 import pytest
 
 from smalti.errors import ModelError
 from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
+from smalti.models.choosing import remembered_refusals
 from support.chat_server import Response, refuses
 from support.command import smalti
 
 QUESTION = ["What is the capital of Italy?", "--toolset", "none", "--json"]
-FILE = Response("GGUF", headers={"ETag": '"1"', "X-Repo-Commit": "a" * 40, "Content-Length": "4"})
+FILE = Response("GGUF", headers={"X-Linked-Etag": f'"{sha256(b"GGUF").hexdigest()}"', "Content-Length": "4"})
 
 
 @pytest.fixture(autouse=True)
@@ -56,7 +58,8 @@ def test_with_no_model_at_all_the_ways_to_one_are_listed():
 
 def test_a_gguf_file_is_fetched_as_it_is(hub):
     hub.will(FILE)
-    assert smalti("models", "pull", "small").stdout == f"{CATALOGUE['small'].path}\n"
+    done = smalti("models", "pull", "small")
+    assert done.stdout == f"{CATALOGUE['small'].path}\n" and "not the file that" in done.stderr
     assert CATALOGUE["small"].path.read_text() == "GGUF"
 
 
@@ -69,17 +72,33 @@ def test_a_mirror_never_gets_the_saved_login(hub, monkeypatch, write, variable, 
     assert {headers["Authorization"] for headers in hub.headers} == {sent}
 
 
-def test_telemetry_is_off_though_the_hubs_client_was_imported_first(hub, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
-    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
-    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
-    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY", raising=False)
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_passing_fault_is_forgotten_and_fetches_no_lesser_model(hub, smol_is_here, status):
+    hub.will(refuses(status, "busy"))
+    assert "'smol'" in smalti("models", "pull").stderr
+    assert {path.split("/")[2] for path in hub.paths} == {"unsloth"}
+    assert remembered_refusals() == {}
+
+
+def test_a_passing_fault_that_an_earlier_version_wrote_down_does_not_hold(smol_is_here, home):
+    reasons = {"large": "the hub refused it with HTTP 429", "small": "the hub refused it with HTTP 403"}
+    (home / "models/refused.json").write_text(json.dumps(reasons))
+    assert list(remembered_refusals()) == ["small"]
+
+
+def test_modelscope_takes_the_hubs_place_and_gets_no_login(hub, monkeypatch):
+    monkeypatch.setenv("SMALTI_MODELSCOPE", hub.url.removesuffix("/v1"))
+    monkeypatch.setenv("HF_TOKEN", "secret")
     hub.will(FILE)
-    assert FastEmbedder("some/embedder", endpoint=hub.url).weights
-    assert not any("torch" in headers["User-Agent"] for headers in hub.headers)
-    assert all("/some/embedder/" in path for path in hub.paths)
+    smalti("models", "pull", "large")
+    assert hub.paths == ["/models/unsloth/Qwen3.5-4B-GGUF/resolve/master/Qwen3.5-4B-Q4_K_M.gguf"]
+    assert hub.headers[0]["Authorization"] is None
+
+
+def test_a_file_that_is_neither_the_known_one_nor_vouched_for_is_not_kept(hub):
+    hub.will(Response("<html>Sign in to the hotel's network</html>"))
+    done = smalti("models", "pull", "small")
+    assert (done.returncode, "checksum" in done.stderr, CATALOGUE["small"].path.exists()) == (1, True, False)
 
 
 @pytest.mark.parametrize("absent", [403, 404])

@@ -13,7 +13,6 @@ import httpx
 import pytest
 
 from smalti import Agent, Extension
-from smalti.agent.journal import journal_path, read_journal
 from smalti.models import EmbeddedModel
 from smalti.models.engine import life_lock, running_engines
 from support.command import smalti, start
@@ -102,23 +101,6 @@ def test_a_cut_model_file_is_named(tiny, write, kept_bytes):
     assert done.returncode == 1
     assert "cut.gguf" in done.stderr
     assert "download it again" in done.stderr
-
-
-def test_the_prompt_outlives_its_engine_and_a_damaged_one_does_no_harm(tiny, workspace):
-    def cached_after_a_restart():
-        done = smalti("run", "What is 12 * 34?", "-m", tiny, "-w", workspace, "--max-steps", 1, "--json")
-        smalti("models", "stop")
-        return next(iter(replies_of(json.loads(done.stdout)["run_id"]))).usage.cached_tokens
-
-    assert cached_after_a_restart() == 0
-    assert cached_after_a_restart() > 500
-    (saved,) = Path(os.environ["SMALTI_HOME"]).glob("engines/*/*.prompt")
-    saved.write_bytes(saved.read_bytes()[:100_000])
-    assert cached_after_a_restart() == 0
-
-
-def replies_of(run_id):
-    return [event for event in read_journal(journal_path(run_id)) if hasattr(event, "raw")]
 
 
 FORGETFUL_TEMPLATE = (

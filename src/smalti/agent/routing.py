@@ -70,7 +70,8 @@ class Router(Model):
             small = await self.model_for(EASY)
             grammar = write_choice_grammar(self._sources) if small.calling == "guided" else None
             async with small.connect() as complete:
-                completion = await complete(Request(turns, grammar=grammar), lambda text: None)
+                asked = Request(turns, grammar=grammar, examples=2 * len(_EXAMPLES))
+                completion = await complete(asked, lambda text: None)
         except SmaltiError as error:
             log.warning("The small model could not label the request, so the large one gets it. %s", error)
             return DIFFICULT

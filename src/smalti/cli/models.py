@@ -123,7 +123,6 @@ def stop(
         if not name or name == e.name or Path(name).resolve() == Path(e.model_path)
     ]
     for engine in chosen:
-        engine.save_prompt()
         engine.stop()
         note(f"Stopped {engine.name}.")
     if not chosen:

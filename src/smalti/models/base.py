@@ -25,6 +25,8 @@ class Request:
     """In place of the model's own options, by OpenAI's names, such as `temperature` and `max_tokens`."""
     is_aside: bool = False
     """True for a specialist's or a check's own prompt, which is not the conversation."""
+    examples: int = 0
+    """How many messages after the system prompt are worked examples, which are the same in every run."""
 
 
 @dataclass

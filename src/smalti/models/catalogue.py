@@ -21,8 +21,8 @@ class Entry:
     convert_to: Quantisation | None = None
     """Set where the repository has safetensors, from which `filename` is written."""
     automatic: bool = True
-    shards: int = 1
-    """How many files the safetensors come in."""
+    sha256: tuple[str, ...] = ()
+    """Of each file that the weights come in."""
 
     @property
     def path(self) -> Path:
@@ -31,9 +31,13 @@ class Entry:
     @property
     def weight_files(self) -> list[str]:
         """As the repository names them."""
-        if self.shards > 1:
-            return [f"model-{n:05}-of-{self.shards:05}.safetensors" for n in range(1, self.shards + 1)]
+        if (shards := len(self.sha256)) > 1:
+            return [f"model-{n:05}-of-{shards:05}.safetensors" for n in range(1, shards + 1)]
         return ["model.safetensors" if self.convert_to else self.filename]
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        return dict(zip(self.weight_files, self.sha256, strict=False))
 
     @property
     def source(self) -> tuple[str, str]:
@@ -42,8 +46,23 @@ class Entry:
 
 
 _ENTRIES = (
-    Entry("large", "unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf", 2.8, 5),
-    Entry("small", "Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf", 1.9, 3.5, "weaker at long tasks"),
+    Entry(
+        "large",
+        "unsloth/Qwen3.5-4B-GGUF",
+        "Qwen3.5-4B-Q4_K_M.gguf",
+        2.8,
+        5,
+        sha256=("00fe7986ff5f6b463e62455821146049db6f9313603938a70800d1fb69ef11a4",),
+    ),
+    Entry(
+        "small",
+        "Qwen/Qwen3-1.7B-GGUF",
+        "Qwen3-1.7B-Q8_0.gguf",
+        1.9,
+        3.5,
+        "weaker at long tasks",
+        sha256=("061b54daade076b5d3362dac252678d17da8c68f07560be70818cace6590cb1a",),
+    ),
     Entry(
         "smol3",
         "HuggingFaceTB/SmolLM3-3B",
@@ -52,7 +71,10 @@ _ENTRIES = (
         4,
         "weaker in Chinese",
         convert_to="Q4_0",
-        shards=2,
+        sha256=(
+            "e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd",
+            "6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43",
+        ),
     ),
     Entry(
         "smol",
@@ -62,6 +84,7 @@ _ENTRIES = (
         3,
         "weak in Chinese",
         convert_to="Q4_0",
+        sha256=("f55217be716b6a997b97b9d8d7eb6fad02e00858f5010ec24f64603c3a98a0e8",),
     ),
     Entry(
         "tiny",
@@ -72,6 +95,7 @@ _ENTRIES = (
         "only fit for tests",
         convert_to="Q8_0",
         automatic=False,
+        sha256=("5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c",),
     ),
 )
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}

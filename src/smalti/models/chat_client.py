@@ -110,8 +110,9 @@ class ChatClient:
             options.setdefault(self._limit_name, options.pop("max_tokens"))
         return body | options
 
-    async def _prepared(self, request: Request) -> dict[str, Any]:
-        return self._body(request)
+    async def _prepared(self, request: Request) -> tuple[str, dict[str, Any]]:
+        """The route, and the body."""
+        return self.route, self._body(request)
 
     @asynccontextmanager
     async def _posting(
@@ -130,7 +131,7 @@ class ChatClient:
     async def _ask(self, request: Request, on_text: OnText) -> Completion:
         reply, sent_bytes = ReplyAssembler(on_text), 0
         try:
-            async with self._posting(self.base_url, self.route, await self._prepared(request)) as response:
+            async with self._posting(self.base_url, *await self._prepared(request)) as response:
                 sent_bytes = len(response.request.content)
                 await self._read_reply(response, reply)
         except httpx.RequestError as error:
@@ -149,7 +150,11 @@ class ChatClient:
         if not reply.finished or reply.reason in ("abort", "error") or doubted:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
         _warn_of_dropped_prompt(request, sent_bytes, reply.completion.usage.prompt_tokens)
-        return reply.completion
+        completion = reply.completion
+        if request.grammar and not (completion.text or completion.cut_off):
+            # With thinking on, it is the thought that a grammar binds.
+            completion.text, completion.reasoning = completion.reasoning, ""
+        return completion
 
     async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
         if "text/event-stream" not in response.headers.get("content-type", ""):

@@ -10,10 +10,18 @@ from smalti import settings
 from smalti.errors import ModelError, StorageError
 from smalti.models.base import Model
 from smalti.models.catalogue import CATALOGUE, Entry, models_folder
-from smalti.models.downloading import WAYS_TO_A_MODEL, ModelUnavailable, converted_folder, download
+from smalti.models.downloading import (
+    WAYS_TO_A_MODEL,
+    HubFault,
+    ModelRefused,
+    ModelUnavailable,
+    converted_folder,
+    download,
+)
 from smalti.models.embedded import EmbeddedModel
 from smalti.models.ollama import Ollama, is_ollamas_own_address
 from smalti.models.openai_compatible import OpenAICompatible
+from smalti.models.transfer import LASTING_STATUSES
 from smalti.models.transformers_model import TransformersModel
 
 
@@ -64,9 +72,16 @@ def first_to_be_had(names: Sequence[str]) -> Model:
     # With nothing to fall back on, an old refusal must not keep the hub from being asked again.
     refusals = remembered_refusals() if any(entry.path.exists() for entry in candidates) else {}
     obstacles: dict[str, str] = {}
+    may_download = True
     for entry in candidates:
-        if obstacle := _lack_of_memory(entry) or _try_download(entry, refusals):
-            obstacles[entry.name] = obstacle
+        if not (may_download or entry.path.exists()):
+            continue
+        try:
+            _get(entry, refusals)
+        except ModelUnavailable as error:
+            obstacles[entry.name] = error.reason
+            # A fault that may pass is no reason to fetch gigabytes of a lesser model.
+            may_download = may_download and not isinstance(error, HubFault)
             continue
         model = EmbeddedModel(entry.path, name=entry.name)
         if obstacles:
@@ -76,10 +91,12 @@ def first_to_be_had(names: Sequence[str]) -> Model:
 
 
 def remembered_refusals() -> dict[str, str]:
+    """Earlier versions also wrote down faults that pass."""
     try:
-        return dict(json.loads(_refusals_path().read_bytes()))
+        reasons = dict(json.loads(_refusals_path().read_bytes()))
     except (OSError, ValueError):
         return {}
+    return {name: why for name, why in reasons.items() if why.endswith(tuple(map(str, LASTING_STATUSES)))}
 
 
 def forget_refusals() -> None:
@@ -90,26 +107,22 @@ def _refusals_path() -> Path:
     return models_folder() / "refused.json"
 
 
-def _try_download(entry: Entry, refusals: dict[str, str]) -> str | None:
+def _get(entry: Entry, refusals: dict[str, str]) -> None:
+    import psutil
+
+    if (total := psutil.virtual_memory().total / 1e9) < entry.memory_gb:
+        raise ModelUnavailable(entry, f"it needs {entry.memory_gb} GB of memory, of {total:.1f} GB")
     if entry.name in refusals and not entry.path.exists():
-        return refusals[entry.name]
+        raise ModelRefused(entry, refusals[entry.name])
     try:
         download(entry)
-    except ModelUnavailable as error:
+    except ModelRefused as error:
         refusals[entry.name] = error.reason
         try:
             _refusals_path().write_text(json.dumps(refusals), encoding="utf-8")
         except OSError as cause:
             raise StorageError.writing(_refusals_path(), cause) from cause
-        return error.reason
-    return None
-
-
-def _lack_of_memory(entry: Entry) -> str | None:
-    import psutil
-
-    total = psutil.virtual_memory().total / 1e9
-    return f"it needs {entry.memory_gb} GB of memory, of {total:.1f} GB" if total < entry.memory_gb else None
+        raise
 
 
 def _explain(obstacles: dict[str, str]) -> str:

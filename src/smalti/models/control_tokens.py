@@ -2,9 +2,10 @@
 
 import re
 
-from smalti.messages import Message, ToolMessage, UserMessage
+from smalti.messages import AssistantMessage, Message, ToolMessage, UserMessage
 
 _CONTROL_TOKEN = re.compile(r"<(?=[|｜][\w▁]+[|｜]>|(?:start|end)_of_turn>)")
+_THOUGHT_TAG = re.compile(r"<(?=/?think>)")
 
 
 def as_plain_text(message: Message) -> Message:
@@ -13,4 +14,7 @@ def as_plain_text(message: Message) -> Message:
         return message.model_copy(update={"view": _CONTROL_TOKEN.sub("<\u200b", message.view)})
     if isinstance(message, UserMessage):
         return message.model_copy(update={"content": _CONTROL_TOKEN.sub("<\u200b", message.content)})
+    if isinstance(message, AssistantMessage):  # Qwen's templates drop all that stands before `</think>`
+        content = _THOUGHT_TAG.sub("<\u200b", _CONTROL_TOKEN.sub("<\u200b", message.content))
+        return message.model_copy(update={"content": content})
     return message

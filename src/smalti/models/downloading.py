@@ -3,21 +3,19 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Literal
 
 from filelock import FileLock
 
 from smalti.errors import ModelError, SmaltiError, StorageError
 from smalti.models.catalogue import Entry, models_folder
+from smalti.models.hubs import OTHER_HUBS, fetch_from_hub
+from smalti.models.transfer import TransferFailed
 
 _BESIDE_SAFETENSORS = ("config.json", "tokenizer_config.json", "tokenizer.json")
-_HUB = "https://huggingface.co"
-_REFUSED = "the hub refused it with HTTP {}"
-_ABSENT = (_REFUSED.format(404), _REFUSED.format(403))  # a mirror may answer either for a file that it lacks
 _may_fetch = ContextVar("may_fetch", default=True)
 
 
@@ -25,6 +23,14 @@ class ModelUnavailable(ModelError):
     def __init__(self, entry: Entry, reason: str) -> None:
         super().__init__(f"Cannot get the model {entry.name!r}: {reason}. {WAYS_TO_A_MODEL}")
         self.reason = reason
+
+
+class ModelRefused(ModelUnavailable):
+    """The hub would say the same again."""
+
+
+class HubFault(ModelUnavailable):
+    """It may pass, and the download then goes on where it stopped."""
 
 
 class NotHere(SmaltiError):
@@ -36,9 +42,7 @@ class NotHere(SmaltiError):
         self.source = source
 
 
-WAYS_TO_A_MODEL = (
-    "Set HF_ENDPOINT to a mirror and run `smalti models pull`, or use -m FILE.gguf or --base-url URL."
-)
+WAYS_TO_A_MODEL = f"{OTHER_HUBS}, and run `smalti models pull`. Or use -m FILE.gguf or --base-url URL."
 
 
 @contextmanager
@@ -51,26 +55,18 @@ def nothing_fetched() -> Iterator[None]:
         _may_fetch.reset(before)
 
 
-def hub_obstacle(repository: str, filename: str) -> str | None:
-    """Why the file could not be fetched. It asks only for the file's size."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-
-    try:
-        get_hf_file_metadata(hf_hub_url(repository, filename), token=_prepare_client(None))
-    except Exception as error:
-        return _reason(error)
-    return None
-
-
 def download(entry: Entry) -> Path:
     """The entry's GGUF file, fetched first if it is not here."""
     with making(entry.path, entry.source) as missing:
         if missing:
             staging = models_folder() / f"{entry.name}.download"
+            shutil.rmtree(staging / ".cache", ignore_errors=True)  # what earlier versions left of a download
             _check_space(entry, staging)
-            for filename in (*(_BESIDE_SAFETENSORS if entry.convert_to else ()), *entry.weight_files):
-                if reason := _fetch(entry.repository, filename, staging):
-                    raise ModelUnavailable(entry, reason)
+            try:
+                for filename in (*(_BESIDE_SAFETENSORS if entry.convert_to else ()), *entry.weight_files):
+                    fetch_from_hub(entry.repository, filename, staging, entry.checksums.get(filename))
+            except TransferFailed as failure:
+                raise (ModelRefused if failure.is_lasting else HubFault)(entry, str(failure)) from failure
             if entry.convert_to:
                 from smalti.models.converting import convert
 
@@ -88,18 +84,21 @@ def download_files(
     optional: Sequence[str],
     folder: Path,
     endpoint: str | None,
+    checksums: Mapping[str, str] | None = None,
 ) -> None:
     """The folder appears only once it is whole."""
     with making(folder) as missing:
         if missing:
             staging = folder.with_name(f"{folder.name}.download")
             for filename in (*files, *optional):
-                reason = _fetch(repository, filename, staging, endpoint)
-                if reason and (filename in files or reason not in _ABSENT):
-                    raise ModelError(
-                        f"Cannot get {filename} of {name}: {reason}. "
-                        "Set HF_ENDPOINT to a mirror, or name a folder."
-                    )
+                try:
+                    fetch_from_hub(repository, filename, staging, (checksums or {}).get(filename), endpoint)
+                except TransferFailed as failure:
+                    # A mirror may answer either for a file that it lacks.
+                    if filename in files or failure.status not in (403, 404):
+                        raise ModelError(
+                            f"Cannot get {filename} of {name}: {failure}. {OTHER_HUBS}, or name a folder."
+                        ) from failure
             staging.replace(folder)
 
 
@@ -141,35 +140,3 @@ def _check_space(entry: Entry, staging: Path) -> None:
     if free < needed:
         reason = f"it needs {needed:.1f} GB of disk space and {models_folder()} has {free:.1f} GB free"
         raise ModelUnavailable(entry, f"{reason} (SMALTI_HOME moves that folder)")
-
-
-def _prepare_client(endpoint: str | None) -> str | Literal[False] | None:
-    """Turns telemetry off, and returns the token to send."""
-    from huggingface_hub import constants
-
-    if os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1") == "1":
-        constants.HF_HUB_DISABLE_TELEMETRY = True  # read on import, which fastembed may have done already
-    # The client would send a saved login to any mirror.
-    is_hub = (endpoint or constants.ENDPOINT).rstrip("/") == _HUB
-    return None if is_hub else os.environ.get("HF_TOKEN", "").strip() or False
-
-
-def _fetch(repository: str, filename: str, folder: Path, endpoint: str | None = None) -> str | None:
-    """Why it failed, if it did."""
-    from huggingface_hub import hf_hub_download
-
-    token = _prepare_client(endpoint)
-    try:
-        hf_hub_download(repository, filename, local_dir=folder, endpoint=endpoint, token=token)
-    except Exception as error:  # the hub's client lets through the errors of whichever HTTP library it uses
-        return _reason(error)
-    return None
-
-
-def _reason(error: BaseException) -> str:
-    cause = error.__cause__ or error
-    if (response := getattr(cause, "response", None)) is not None:
-        return _REFUSED.format(response.status_code)
-    if isinstance(cause, OSError) and cause.strerror:
-        return f"the download failed: {cause.strerror}"
-    return f"the hub could not be reached ({type(cause).__name__})"

@@ -1,7 +1,7 @@
 """A GGUF file, run by the resident engine on this machine."""
 
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,12 +11,13 @@ from typing import Any
 from smalti.concurrency import off_loop
 from smalti.errors import ModelError, StreamBroken
 from smalti.models.base import Complete, Completion, Model, OnText, Request
-from smalti.models.chat_client import ChatClient, open_http
+from smalti.models.chat_client import open_http
 from smalti.models.chat_refusals import Unavailable
 from smalti.models.control_tokens import as_plain_text
-from smalti.models.engine import Engine, ensure_engine
+from smalti.models.engine import ensure_engine
+from smalti.models.engine_client import EngineClient
 from smalti.models.openai_compatible import request_options
-from smalti.models.steady_prompt import NO_THINKING, SteadyClient
+from smalti.models.prefixes import Prefixes
 from smalti.models.windows import ask_window
 
 _QUEUE_TIMEOUT_SECONDS = 3600
@@ -53,29 +54,27 @@ class EmbeddedModel(Model):
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:
         async with open_http("http://127.0.0.1", _QUEUE_TIMEOUT_SECONDS) as http:
+            prefixes = Prefixes(http)
 
             async def complete(request: Request, on_text: OnText) -> Completion:
                 engine = await off_loop(partial(ensure_engine, self.path, self.name))
-                client = self._client_for(request, engine)(
-                    http, f"{engine.url}/v1", engine.key, self.name, self.options
+                client = EngineClient(
+                    *(http, f"{engine.url}/v1", engine.key, self.name, self.options),
+                    opening=engine.reply_opening,
+                    thought=engine.dropped_thought,
                 )
                 request = replace(request, messages=[as_plain_text(message) for message in request.messages])
                 try:
-                    return await client.complete(request, on_text)
+                    read_before = await prefixes.prepare(engine, client, request)
+                    completion = await client.complete(request, on_text)
                 except Unavailable as error:
                     raise StreamBroken(f"The engine failed; its log is {engine.log}. {error}") from error
+                cached = max(completion.usage.cached_tokens - read_before, 0)
+                return replace(
+                    completion, usage=completion.usage.model_copy(update={"cached_tokens": cached})
+                )
 
             yield complete
-
-    def _client_for(self, request: Request, engine: Engine) -> Callable[..., ChatClient]:
-        """Native calls need the chat route, which picks them out, and so does a model that thinks."""
-        if (
-            engine.dropped_thought
-            and not request.tools
-            and self.options.get("chat_template_kwargs") == NO_THINKING
-        ):
-            return partial(SteadyClient, opening=engine.reply_opening, thought=engine.dropped_thought)
-        return ChatClient
 
 
 def _check_gguf(path: Path) -> None:

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,8 @@ log = logging.getLogger(__name__)
 PROMPT_SUFFIX = ".prompt"
 EMBEDDER_SUFFIX = ".embedder.gguf"
 """The engine of such a file gives vectors, not text."""
-_MOST_TOKENS_SAVED = 2048
+PROMPT_CACHE_MIB = 1024
+"""For prompts that are not in use. llama.cpp's default, 8 GiB, is too much for a laptop."""
 _LOG_NAME = "engine.log"
 _DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
 if sys.platform == "win32":  # which ignores `start_new_session`
@@ -39,8 +40,8 @@ else:
 _BRIEF_SPINNING = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "300"}
 """Threads that sleep at once write a third slower. Ones that spin for long crawl beside a busy process."""
 _SHARE_OF_MEMORY = 0.7
-_GB_BESIDE_THE_WEIGHTS = 1.5
-"""Roughly, for the window, the saved prompts and the buffers."""
+_GB_BESIDE_THE_WEIGHTS = 2
+"""Roughly, for the window, the prompt cache, the checkpoints and the buffers."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,10 @@ class Engine:
     reply_opening: str = ""
     dropped_thought: str = ""
     """What its chat template takes out of earlier replies, after their opening."""
-    saved_prompt: str = ""
-    """The name of the file that carries its prompt over to the next engine, where the model allows that."""
+    stamp: str = ""
+    """Tells which weights and which build a saved prefix fits."""
+    can_rewind: bool = True
+    """False where the model's state cannot give back its last tokens, but only return to a checkpoint."""
 
     @property
     def log(self) -> Path:
@@ -82,16 +85,6 @@ class Engine:
     def slot(self) -> dict[str, Any]:
         """What it is working on."""
         return dict(self.ask("/slots")[0])
-
-    def save_prompt(self) -> None:
-        """So that the next engine need not read the system prompt again. A long one is not worth its disk."""
-        draft = Path(self.folder, f"{os.getpid()}{PROMPT_SUFFIX}")
-        with contextlib.suppress(OSError):
-            slot = self.slot()
-            is_worth_it = 0 < slot.get("n_prompt_tokens", 0) <= _MOST_TOKENS_SAVED
-            if self.saved_prompt and is_worth_it and not slot["is_processing"]:
-                self.ask("/slots/0?action=save", {"filename": draft.name})
-                draft.replace(Path(self.folder, self.saved_prompt))
 
     def stop(self) -> None:
         import psutil
@@ -159,7 +152,6 @@ def _make_room(model_path: Path) -> None:
         with contextlib.suppress(OSError):
             while oldest.slot()["is_processing"]:
                 time.sleep(0.1)
-        oldest.save_prompt()
         oldest.stop()
 
 
@@ -173,9 +165,11 @@ def _is_alive(folder: Path) -> bool:
 
 def _ready_engine(folder: Path) -> Engine | None:
     try:
-        engine = Engine(**json.loads(record_path(folder).read_text(encoding="utf-8")))
+        record = json.loads(record_path(folder).read_text(encoding="utf-8"))
     except (FileNotFoundError, NotADirectoryError):
         return None
+    # Another version of Smalti may have started it.
+    engine = Engine(**{field.name: record[field.name] for field in fields(Engine) if field.name in record})
     return engine if _is_alive(folder) else None
 
 
@@ -198,10 +192,6 @@ def _start(folder: Path, model_path: Path, name: str) -> Engine:
     threading.Thread(target=process.wait, daemon=True).start()
     while not (engine := _ready_engine(folder)):
         if process.returncode is not None:
-            if saved := list(folder.glob(f"*{PROMPT_SUFFIX}")):  # llama.cpp aborts on a damaged one
-                for path in saved:
-                    path.unlink()
-                return _start(folder, model_path, name)
             raise ModelError(
                 f"The engine could not load {model_path}: {_first_error(log_path, process.returncode)}. "
                 f"If the file is corrupt or incomplete, download it again. The log is {log_path}."

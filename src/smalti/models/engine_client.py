@@ -1,4 +1,4 @@
-"""Keeps a prompt growing only at its end, under a chat template that rewrites earlier turns.
+"""The client for Smalti's own engine. It shows progress, and keeps a prompt growing only at its end.
 
 Qwen3 and Qwen3.5 open a reply with an empty thought, and drop it once a user's turn follows. The engine
 must then read on from there again, and a hybrid model from its last checkpoint. So the thought is put back.
@@ -6,14 +6,18 @@ must then read on from there again, and a hybrid model from its last checkpoint.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from smalti.messages import Usage
 from smalti.models.base import Request
 from smalti.models.chat_client import ChatClient
+from smalti.progress import Meter
 
 NO_THINKING = {"enable_thinking": False}
 TEMPLATE_ROUTE = "/apply-template"
+PREFIX_END = "@prefix-end@"
+"""The text of a user's turn at which the prompt is cut."""
 _EMPTY_THOUGHT = re.compile(r"\s*<(\w+)>\s*</\1>\s*")
 
 
@@ -27,23 +31,41 @@ def dropped_thought(render: Callable[[dict[str, Any]], str]) -> tuple[str, str]:
 
 
 @dataclass(kw_only=True)
-class SteadyClient(ChatClient):
-    """Has the engine fill in its template, mends the text, and asks for that to be continued."""
-
+class EngineClient(ChatClient):
     opening: str
     thought: str
-    route = "/completions"
+    _meter: Meter = field(default_factory=lambda: Meter("The model is reading"))
 
-    async def _prepared(self, request: Request) -> dict[str, Any]:
-        body = self._body(request)
+    @property
+    def template_options(self) -> Any:
+        return self.options.get("chat_template_kwargs")
+
+    async def read_prefix(self, request: Request) -> Usage:
+        """Has the engine read the prompt up to `PREFIX_END`."""
+        alone = replace(request, grammar=None, sampling={"max_tokens": 1})
+        return (await self.complete(alone, lambda text: None)).usage
+
+    async def _prepared(self, request: Request) -> tuple[str, dict[str, Any]]:
+        """To change the text, it has the engine fill in its template, and asks for that to be continued."""
+        body = self._body(request) | {"return_progress": True}
+        # Native calls need the chat route, which picks them out, and so does a model that thinks.
+        keeps_thoughts = self.thought and not request.tools and self.template_options == NO_THINKING
+        is_a_prefix = request.messages[-1].content == PREFIX_END
+        if not (keeps_thoughts or is_a_prefix):
+            return self.route, body
         async with self._posting(self.base_url.removesuffix("/v1"), TEMPLATE_ROUTE, body) as response:
             await response.aread()
-        bare = re.compile(f"{re.escape(self.opening)}(?!{re.escape(self.thought)})")
-        prompt = bare.sub(lambda found: found[0] + self.thought, response.json()["prompt"])
-        return {name: value for name, value in body.items() if name != "messages"} | {"prompt": prompt}
+        prompt = response.json()["prompt"]
+        if keeps_thoughts:
+            bare = re.compile(f"{re.escape(self.opening)}(?!{re.escape(self.thought)})")
+            prompt = bare.sub(lambda found: found[0] + self.thought, prompt)
+        body = {name: value for name, value in body.items() if name not in ("messages", "tools")}
+        return "/completions", body | {"prompt": prompt.rpartition(PREFIX_END)[0] if is_a_prefix else prompt}
 
     def _as_chunk(self, received: dict[str, Any]) -> dict[str, Any]:
+        if progress := received.get("prompt_progress"):
+            self._meter.show(progress["processed"] - progress["cache"], progress["total"] - progress["cache"])
         choices = [
-            choice | {"delta": {"content": choice.get("text")}} for choice in received.get("choices", ())
+            {"delta": {"content": choice.get("text")}} | choice for choice in received.get("choices", ())
         ]
         return received | {"choices": choices}

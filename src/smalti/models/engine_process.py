@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import sys
 import time
@@ -13,9 +14,20 @@ import psutil
 import xllamacpp
 from filelock import Timeout
 
-from smalti.models.engine import EMBEDDER_SUFFIX, PROMPT_SUFFIX, Engine, life_lock, record_path
+from smalti.models.engine import (
+    EMBEDDER_SUFFIX,
+    PROMPT_CACHE_MIB,
+    PROMPT_SUFFIX,
+    Engine,
+    life_lock,
+    record_path,
+)
+from smalti.models.engine_client import TEMPLATE_ROUTE, dropped_thought
 from smalti.models.families import family_of
-from smalti.models.steady_prompt import TEMPLATE_ROUTE, dropped_thought
+
+_HEAD_BYTES = 65536
+_CHECKPOINTS = 6
+"""Of a hybrid's state, 50 MiB each for Qwen3.5 4B. A prefix leaves two, and a request up to three."""
 
 
 def serve(folder: Path, model_path: str, name: str, threads: int, window: int, idle_seconds: int) -> None:
@@ -34,20 +46,17 @@ def _ready_to_chat(engine: Engine) -> Engine:
     with contextlib.suppress(OSError):  # a template that refuses these turns is left as it is
         opening, thought = dropped_thought(lambda body: engine.ask(TEMPLATE_ROUTE, body)["prompt"])
         engine = replace(engine, reply_opening=opening, dropped_thought=thought)
-    # A saved prompt ends in its last request, which the next one must replace.
-    return _with_saved_prompt(engine) if family_of(Path(engine.model_path).name).can_rewind else engine
-
-
-def _with_saved_prompt(engine: Engine) -> Engine:
-    """Its name tells which weights and which build it fits."""
-    name = f"{Path(engine.model_path).stat().st_mtime_ns}-{xllamacpp.__version__}{PROMPT_SUFFIX}"
+    stamp = f"{Path(engine.model_path).stat().st_mtime_ns}-{xllamacpp.__version__}"
     for path in Path(engine.folder).glob(f"*{PROMPT_SUFFIX}"):
-        with contextlib.suppress(OSError):
-            if path.name == name:
-                engine.ask("/slots/0?action=restore", {"filename": name})
-            else:
-                path.unlink()
-    return replace(engine, saved_prompt=name)
+        if not path.name.startswith(f"{stamp}-"):
+            path.unlink(missing_ok=True)
+    return replace(engine, stamp=stamp, can_rewind=_can_rewind(engine.model_path))
+
+
+def _can_rewind(model_path: str) -> bool:
+    """Not with recurrent layers or a sliding window. The file's first keys tell, whatever its name."""
+    with Path(model_path).open("rb") as file:
+        return not re.search(rb"\.ssm\.|\.shortconv\.|\.attention\.sliding_window", file.read(_HEAD_BYTES))
 
 
 def _parameters(folder: Path, model_path: str, key: str, threads: int, window: int) -> Any:
@@ -57,8 +66,7 @@ def _parameters(folder: Path, model_path: str, key: str, threads: int, window: i
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     params.n_ctx = window
     params.n_parallel = 1  # other requests wait in the server's queue
-    params.cache_ram_mib = 1024  # for prompts not in use; the default, 8 GiB, is too much for a laptop
-    params.checkpoint_min_step = 256  # a hybrid model can reuse a prompt only up to a checkpoint
+    params.cache_ram_mib, params.n_ctx_checkpoints = PROMPT_CACHE_MIB, _CHECKPOINTS
     params.slot_save_path = f"{folder}{os.sep}"
     if template := family_of(Path(model_path).name).template:
         params.chat_template = (Path(__file__).with_name("templates") / template).read_text("utf-8")
@@ -79,7 +87,7 @@ def _usable_cores() -> int:
 
 def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
     """Also returns when the server has stopped or its folder is gone, since no one can reach it then."""
-    last_task, last_active, has_saved = None, time.monotonic(), False
+    last_task, last_active = None, time.monotonic()
     while time.monotonic() - last_active <= idle_seconds and record_path(Path(engine.folder)).exists():
         time.sleep(1)
         try:
@@ -88,11 +96,6 @@ def _wait_until_idle(engine: Engine, idle_seconds: int) -> None:
             return
         if slot["is_processing"] or slot.get("id_task") != last_task:
             last_task, last_active = slot.get("id_task"), time.monotonic()
-        elif (
-            last_task is not None and not has_saved
-        ):  # now, since the machine may be shut down before the end
-            engine.save_prompt()
-            has_saved = True
 
 
 if __name__ == "__main__":

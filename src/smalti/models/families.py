@@ -18,8 +18,6 @@ class Family:
     name_pattern: str
     options: dict[str, Any] = field(default_factory=dict)
     calling_on_servers: Calling = "native"
-    can_rewind: bool = True
-    """False for a hybrid, whose state cannot give back its last tokens."""
     template: str = ""
     """The file in `templates/` that the engine uses in place of the model's own chat template."""
     sure_from: float = 0.5
@@ -31,7 +29,6 @@ class Family:
 
 
 FAMILIES = (
-    Family(r"qwen-?3\.[5-9]", _QWEN3, can_rewind=False),
     Family(r"qwen-?3", _QWEN3),
     # The chat template leaves tools out, so a server would drop them without a word.
     Family(r"smollm2", calling_on_servers="prompted"),

@@ -17,6 +17,7 @@ from smalti.errors import ToolError
 from smalti.files.documents import Document, is_document, open_contents, read_document
 from smalti.files.limits import MIB, check_size
 from smalti.files.state import file_state
+from smalti.progress import reporting
 from smalti.search.keywords import Corpus
 from smalti.search.passages import Passage, passages_in
 from smalti.search.words import words_of
@@ -45,7 +46,6 @@ CREATE TABLE IF NOT EXISTS vectors (number INTEGER PRIMARY KEY, vector);
 CREATE TABLE IF NOT EXISTS embedder (identity);
 """
 _VALUES_DESCRIBED = 6
-_SECONDS_BETWEEN_REPORTS = 2
 
 
 @dataclass(frozen=True)
@@ -87,16 +87,6 @@ def with_index(root: Path, work: Callable[["FileIndex"], T]) -> T:
         stored.unlink(missing_ok=True)
     with contextlib.closing(FileIndex(root, ":memory:")) as index:
         return work(index)
-
-
-def reporting(items: Sequence[T], doing: str) -> Iterator[T]:
-    """Tells the user how far slow work has come."""
-    last = time.monotonic()
-    for done, item in enumerate(items):
-        if time.monotonic() - last > _SECONDS_BETWEEN_REPORTS:
-            log.info("%s: %d%%", doing, 100 * done / len(items))
-            last = time.monotonic()
-        yield item
 
 
 class FileIndex:

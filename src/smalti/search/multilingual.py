@@ -13,6 +13,7 @@ from smalti.search.embedder import Embedder, FastEmbedder
 NAME = "multilingual"
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_CHECKSUMS = {"model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b"}
 _LONGEST_TEXT = 480
 """In characters, none of which is more than one token. The model has 512 positions."""
 
@@ -34,7 +35,7 @@ class MultilingualEmbedder(Embedder):
                 from smalti.models.converting_embedders import convert_embedder
 
                 folder = models_folder() / f"{NAME}-safetensors"
-                download_files(REPOSITORY, REPOSITORY, _FILES, (), folder, None)
+                download_files(REPOSITORY, REPOSITORY, _FILES, (), folder, None, _CHECKSUMS)
                 convert_embedder(folder, self.path)
                 shutil.rmtree(folder)
         return self.path

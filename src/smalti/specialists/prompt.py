@@ -51,4 +51,5 @@ class Prompt:
             AssistantMessage(content=t) if n % 2 else UserMessage(content=t) for n, t in enumerate(texts)
         ]
         options = {"max_tokens": self.most_tokens, **sampling}
-        return await consult(self.purpose, Request(messages, grammar=grammar, sampling=options))
+        request = Request(messages, grammar=grammar, sampling=options, examples=2 * len(self.examples))
+        return await consult(self.purpose, request)

@@ -8,7 +8,7 @@ from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Quote
 from smalti.files.documents import open_contents
 from smalti.language import IN_LANGUAGE
-from smalti.search.file_index import reporting
+from smalti.progress import reporting
 from smalti.search.passages import packed, sentence_spans
 from smalti.specialists.intent import file_meant
 from smalti.specialists.job import Job

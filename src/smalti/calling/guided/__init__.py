@@ -59,7 +59,7 @@ class Guided(Strategy):
             allowed = replace(review.allowed, answer=False) if facts.must_call else review.allowed
             grammar = write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema)
             hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
-            request = Request([*messages, *hint], grammar=grammar)
+            request = Request([*messages, *hint], grammar=grammar, examples=len(self._examples))
             completion = await complete(request, _LiveAnswer(held, emit).add)
             reply = _read_marked(completion, facts.tools)
             calls = reply.message.tool_calls

@@ -55,10 +55,11 @@ async def second_opinion(call: ToolCall, facts: Facts, complete: Complete) -> Ca
     tool = facts.tools[call.name]
     described = f"{tool.name}({', '.join(tool.parameters['required'])}): {tool.description}"
     turns: list[Message] = [SystemMessage(content=_INSTRUCTIONS)]
-    for example, request, verdict in _EXAMPLES:
-        turns += [_question(example, request), AssistantMessage(content=verdict)]
+    for example, asked, verdict in _EXAMPLES:
+        turns += [_question(example, asked), AssistantMessage(content=verdict)]
     turns.append(_question(described[:_LONGEST_DESCRIPTION], facts.request))
-    completion = await complete(Request(turns, grammar=write_choice_grammar([_YES, _NO])), lambda text: None)
+    request = Request(turns, grammar=write_choice_grammar([_YES, _NO]), examples=2 * len(_EXAMPLES))
+    completion = await complete(request, lambda text: None)
     return CallChecked(
         tool=tool.name, fits=completion.text.strip() != _NO, raw=completion.text, usage=completion.usage
     )

@@ -11,8 +11,9 @@ from smalti.memory import FastEmbedder
 from smalti.models import EmbeddedModel, Model, OpenAICompatible
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
-from smalti.models.downloading import WAYS_TO_A_MODEL, NotHere, hub_obstacle
+from smalti.models.downloading import WAYS_TO_A_MODEL, NotHere
 from smalti.models.engine import ensure_engine, running_engines
+from smalti.models.hubs import hub_obstacle
 from smalti.search import multilingual
 
 

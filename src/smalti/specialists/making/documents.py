@@ -20,7 +20,7 @@ from smalti.files.writers.grids import as_markdown, rounded, typed
 from smalti.files.writers.replacing_text import pattern_for, replace_text
 from smalti.files.writers.word import write_word
 from smalti.language import IN_LANGUAGE, fold, today
-from smalti.search.file_index import reporting
+from smalti.progress import reporting
 from smalti.specialists.making.planning import Step, is_named_in
 from smalti.specialists.making.prompts import COPY_VALUES, NAME_COLUMNS, NO_VALUE, REPLACE_WORDS, WRITE_TEXT
 from smalti.specialists.making.selecting import selection_for
