@@ -27,6 +27,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SMALTI_HOME", str(folder))
+    monkeypatch.setenv("SMALTI_ENGINE", "bundled")  # not a llama-server that happens to be installed
     monkeypatch.chdir(tmp_path_factory.mktemp("current"))  # away from any .env
     yield folder
     os.environ["SMALTI_HOME"] = str(folder)

@@ -32,6 +32,8 @@ _OF_THE_USER_ALONE = (
     "MEMORY_FOLDER",
     "REVIEW_MEMORY",
     "MODELSCOPE",
+    "ENGINE",
+    "ENGINE_RELEASES",
 )
 """These lower a wall, and a `.env` may have come with someone else's folder."""
 _OF_THIS_MACHINE = ("THREADS", "MEMORY_GB", "DEVICE_MAP")

@@ -8,7 +8,7 @@ import pytest
 from smalti.errors import ModelError
 from smalti.memory import FastEmbedder
 from smalti.models.catalogue import CATALOGUE
-from smalti.models.choosing import remembered_refusals
+from smalti.models.choosing import choose_model, remembered_refusals
 from support.chat_server import Response, refuses
 from support.command import smalti
 
@@ -42,6 +42,13 @@ def test_the_fallback_is_loud_every_time_and_the_refusal_is_remembered_until_a_p
     assert "403" in smalti("models", "list").stdout
     smalti("models", "pull")
     assert len(hub.headers) > asked
+
+
+def test_a_model_that_would_crawl_here_is_not_fetched(hub, smol_is_here, monkeypatch):
+    monkeypatch.setattr("smalti.models.machine.memory_bandwidth", lambda: 3)
+    model = choose_model()
+    assert (model.name, hub.paths) == ("smol", [])
+    assert "'large': it would write at most 1.1 tokens a second" in model.warning
 
 
 def test_a_named_model_is_never_replaced(smol_is_here):

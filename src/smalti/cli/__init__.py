@@ -13,6 +13,7 @@ from smalti.cli import (
     batch,
     chat,
     doctor,
+    engine,
     evaluate,
     index,
     memory,
@@ -54,6 +55,7 @@ app.add_typer(plan.app, name="plan")
 memory.app.add_typer(memory_versions.app)
 app.add_typer(memory.app, name="memory")
 app.add_typer(models.app, name="models")
+app.add_typer(engine.app, name="engine")
 
 
 def _print_version(wanted: bool) -> None:

@@ -29,6 +29,11 @@ class Entry:
         return models_folder() / self.filename
 
     @property
+    def file_gb(self) -> float:
+        """Roughly. What is converted comes with 16 bits for each weight."""
+        return self.download_gb * {None: 16, "Q8_0": 8.5, "Q4_0": 4.8}[self.convert_to] / 16
+
+    @property
     def weight_files(self) -> list[str]:
         """As the repository names them."""
         if (shards := len(self.sha256)) > 1:

@@ -1,6 +1,7 @@
 """From what the user named, or left unsaid, to a model."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from itertools import dropwhile
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from smalti import settings
 from smalti.errors import ModelError, StorageError
+from smalti.models import machine
 from smalti.models.base import Model
 from smalti.models.catalogue import CATALOGUE, Entry, models_folder
 from smalti.models.downloading import (
@@ -23,6 +25,11 @@ from smalti.models.ollama import Ollama, is_ollamas_own_address
 from smalti.models.openai_compatible import OpenAICompatible
 from smalti.models.transfer import LASTING_STATUSES
 from smalti.models.transformers_model import TransformersModel
+
+log = logging.getLogger(__name__)
+
+_SLOWEST_BEARABLE = 2
+"""In tokens a second. An answer then takes half a minute to write."""
 
 
 def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | None = None) -> Model:
@@ -77,7 +84,7 @@ def first_to_be_had(names: Sequence[str]) -> Model:
         if not (may_download or entry.path.exists()):
             continue
         try:
-            _get(entry, refusals)
+            _get(entry, refusals, has_a_fallback=entry != candidates[-1])
         except ModelUnavailable as error:
             obstacles[entry.name] = error.reason
             # A fault that may pass is no reason to fetch gigabytes of a lesser model.
@@ -107,13 +114,21 @@ def _refusals_path() -> Path:
     return models_folder() / "refused.json"
 
 
-def _get(entry: Entry, refusals: dict[str, str]) -> None:
+def _get(entry: Entry, refusals: dict[str, str], has_a_fallback: bool) -> None:
     import psutil
 
     if (total := psutil.virtual_memory().total / 1e9) < entry.memory_gb:
         raise ModelUnavailable(entry, f"it needs {entry.memory_gb} GB of memory, of {total:.1f} GB")
     if entry.name in refusals and not entry.path.exists():
         raise ModelRefused(entry, refusals[entry.name])
+    if not entry.path.exists():
+        speed = machine.memory_bandwidth() / entry.file_gb
+        if speed < _SLOWEST_BEARABLE and has_a_fallback:
+            raise ModelUnavailable(entry, f"it would write at most {speed:.1f} tokens a second here")
+        log.info(
+            "Chose %r: it needs %s of this machine's %.0f GB, and may write up to %.0f tokens a second",
+            *(entry.name, entry.memory_gb, total, speed),
+        )
     try:
         download(entry)
     except ModelRefused as error:

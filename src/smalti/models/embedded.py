@@ -15,9 +15,9 @@ from smalti.models.chat_client import open_http
 from smalti.models.chat_refusals import Unavailable
 from smalti.models.control_tokens import as_plain_text
 from smalti.models.engine import ensure_engine
-from smalti.models.engine_client import EngineClient
+from smalti.models.engine.client import EngineClient
+from smalti.models.engine.prefixes import Prefixes
 from smalti.models.openai_compatible import request_options
-from smalti.models.prefixes import Prefixes
 from smalti.models.windows import ask_window
 
 _QUEUE_TIMEOUT_SECONDS = 3600
@@ -67,7 +67,8 @@ class EmbeddedModel(Model):
                 try:
                     read_before = await prefixes.prepare(engine, client, request)
                     completion = await client.complete(request, on_text)
-                except Unavailable as error:
+                except (Unavailable, StreamBroken) as error:
+                    await off_loop(engine.wait_if_ending)
                     raise StreamBroken(f"The engine failed; its log is {engine.log}. {error}") from error
                 cached = max(completion.usage.cached_tokens - read_before, 0)
                 return replace(

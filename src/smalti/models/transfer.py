@@ -35,6 +35,13 @@ def ask_for(url: str, headers: Mapping[str, str]) -> None:
         pass
 
 
+def get_page(url: str) -> httpx.Response:
+    """A listing that says where a file is."""
+    with _request("GET", url, {}) as response:
+        response.read()
+    return response
+
+
 def fetch(url: str, headers: Mapping[str, str], target: Path, sha256: str | None = None) -> bool:
     """False where the file differs from `sha256`, but is whole by the server's own checksum."""
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -109,10 +116,10 @@ def _request(method: str, url: str, headers: Mapping[str, str]) -> Iterator[http
         ) as response:
             if not response.is_success:
                 status = response.status_code
-                raise TransferFailed(f"the hub refused it with HTTP {status}", status)
+                raise TransferFailed(f"the server refused it with HTTP {status}", status)
             yield response
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise TransferFailed(f"the hub could not be reached ({type(error).__name__})") from error
+        raise TransferFailed(f"the server could not be reached ({type(error).__name__})") from error
 
 
 def _bare(etag: str) -> str:

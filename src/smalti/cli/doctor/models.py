@@ -12,8 +12,11 @@ from smalti.models import EmbeddedModel, Model, OpenAICompatible
 from smalti.models.catalogue import CATALOGUE
 from smalti.models.chat_client import without_credentials
 from smalti.models.downloading import WAYS_TO_A_MODEL, NotHere
-from smalti.models.engine import ensure_engine, running_engines
+from smalti.models.engine import measure_programs
+from smalti.models.engine.programs import BUNDLED
+from smalti.models.engine.trials import HOW_TO_GET_ONE, Trial
 from smalti.models.hubs import hub_obstacle
+from smalti.models.machine import has_avx512
 from smalti.search import multilingual
 
 
@@ -46,14 +49,30 @@ def _check_backend(model: Model, offline: bool) -> Remarks:
     if model.warning:
         yield "warning", model.warning
     if isinstance(model, EmbeddedModel):
-        others = running_engines()
-        if (engine := ensure_engine(model.path, model.name)) not in others:
-            engine.stop()
-        yield "ok", f"The engine loads {model.path}."
+        yield from _check_engines(model)
     elif isinstance(model, OpenAICompatible) and not offline:
         yield from _check_server(model)
     else:
         yield "ok", f"{model.name}, through {model.provider}, was not tried."
+
+
+def _check_engines(model: EmbeddedModel) -> Remarks:
+    chosen, *others = measure_programs(model.path, model.name)
+    yield "ok", f"The engine loads {model.path}. It is {_described(chosen)}."
+    for other in others:
+        yield "warning" if other.fault else "ok", f"Not used: {_described(other)}."
+    if chosen.program == BUNDLED and not chosen.gpus:
+        if has_avx512() and "AVX512" not in chosen.instructions:
+            yield "warning", f"The processor has AVX-512, which this engine leaves unused. {HOW_TO_GET_ONE}"
+        elif not others:
+            yield "ok", f"This machine may have more speed to give. {HOW_TO_GET_ONE}"
+
+
+def _described(trial: Trial) -> str:
+    if trial.fault:
+        return f"{trial.program}: {trial.fault}"
+    speed = f"reads {trial.reading:.0f} and writes {trial.writing:.1f} tokens a second"
+    return f"{trial.program} ({', '.join(trial.gpus or trial.instructions) or 'plain code'}), which {speed}"
 
 
 def _check_server(model: OpenAICompatible) -> Remarks:
