@@ -102,6 +102,22 @@ def test_tables_with_the_same_columns_are_also_one(make, write, workspace, sql, 
     assert rows_of(workspace / "a.csv")[1:] == rows and result.prompts[1].count("CREATE TABLE") == 1
 
 
+@pytest.mark.parametrize("times", [1, 600])
+def test_queries_that_differ_only_in_repeated_rows_do_not_agree(make, write, workspace, times):
+    write("n.csv", "n\n" + "\n".join(map(str, [*range(2 * times), 0])))
+    once = "SELECT DISTINCT * FROM n ORDER BY n"
+    result = make("Each once.", "query n.csv -> a.csv", f"{once.replace('DISTINCT', '')}", *twice(once))
+    assert (len(rows_of(workspace / "a.csv")), result.assurance) == (1 + 2 * times, "unchecked")
+
+
+def test_files_that_are_one_table_already_are_not_merged_again(make, write, workspace):
+    write("may.csv", "n\n1\n")
+    write("june.csv", "n\n2\n")
+    again = "SELECT * FROM all_rows UNION ALL SELECT * FROM all_rows"
+    make("Join them.", "query may.csv, june.csv -> a.csv", again, *twice("SELECT n FROM all_rows ORDER BY n"))
+    assert rows_of(workspace / "a.csv") == [["n"], ["1"], ["2"]]
+
+
 @pytest.mark.parametrize(
     "queries",
     [

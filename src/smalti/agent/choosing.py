@@ -4,6 +4,7 @@ Asked to write a call, a small model goes by the request's verb, and takes "calc
 sales.csv" to the calculator. Asked for one word, in a prompt of its own, it errs far less.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from smalti.agent.briefing import embedder_beside
@@ -23,12 +24,14 @@ from smalti.messages import (
 )
 from smalti.specialists.intent import kinds_of, may_change_files, standing_alone, tells_a_fact, way_for
 from smalti.specialists.making.prompts import OTHER_WORK
-from smalti.tools import Facts
+from smalti.tools import Facts, Tool
 
 _SPECIALISTS = {"files": "ask_files", "summary": "summarise"}
 _SURE = 0.7
 _WORKERS = {"make": "make_files", "fix": "fix_code"}
+_FOR_LONG_JOBS = {"todo", "task"}
 _COVERED = {
+    *_FOR_LONG_JOBS,
     *_SPECIALISTS.values(),
     *_WORKERS.values(),
     *(
@@ -70,28 +73,14 @@ class Choosing(Extension):
         chances = await kinds_of(self._run.consult, facts)
         can_work = {*_WORKERS.values()} <= facts.tools.keys()
         if can_work and may_change_files(chances, facts):
-            way = await self._way_of_work(facts)
+            way, self._arguments = await _way_of_work(self._run, facts)
             self.wants_a_change = bool(way) or chances["save"] > _SURE
             if way:
                 return way
-        if is_note(facts.messages[-2]):  # what was recalled may hold the answer
+        # What was recalled may hold the answer, and a job may need to be split.
+        if is_note(facts.messages[-2]) or _FOR_LONG_JOBS & facts.tools.keys():
             return "tools"
         return await way_for(self._run.consult, facts, chances, embedder_beside(self._run.model))
-
-    async def _way_of_work(self, facts: Facts) -> str | None:
-        from smalti.specialists.making.planning import plan_for
-
-        run = self._run
-        request = await standing_alone(run.consult, facts.request, facts.messages)
-        asked = Facts(facts.workspace, {}, [UserMessage(content=request)])
-        try:
-            steps = await plan_for(run.consult, asked, embedder_beside(run.model))
-        except InvalidArgument:  # it was cut off
-            return "tools"
-        if steps[0].action in OTHER_WORK:
-            return {"fix": "fix", "edit": "tools"}.get(steps[0].action)
-        self._arguments = {"steps": list(map(str, steps))}
-        return "make"
 
     def _applies(self, facts: Facts) -> bool:
         """A script has no reply for this step. Pasted text may hold the answer."""
@@ -110,6 +99,29 @@ class Choosing(Extension):
             elif isinstance(message, AssistantMessage) and not message.tool_calls:
                 turns.append(message)
         return turns
+
+
+async def is_all_making(run: Run, tools: Sequence[Tool], facts: Facts) -> bool:
+    """Whether `make_files`, if it is among these tools, would take on the whole request."""
+    if not (run.model.live and run.takes_grammars and any(tool.name == _WORKERS["make"] for tool in tools)):
+        return False
+    is_work = may_change_files(await kinds_of(run.consult, facts), facts)
+    return is_work and (await _way_of_work(run, facts))[0] == "make"
+
+
+async def _way_of_work(run: Run, facts: Facts) -> tuple[str | None, dict[str, object]]:
+    """With the arguments for its tool."""
+    from smalti.specialists.making.planning import plan_for
+
+    request = await standing_alone(run.consult, facts.request, facts.messages)
+    asked = Facts(facts.workspace, {}, [UserMessage(content=request)])
+    try:
+        steps = await plan_for(run.consult, asked, embedder_beside(run.model))
+    except InvalidArgument:  # it was cut off
+        return "tools", {}
+    if steps[0].action in OTHER_WORK:
+        return {"fix": "fix", "edit": "tools"}.get(steps[0].action), {}
+    return "make", {"steps": list(map(str, steps))}
 
 
 def _may_be_kept(facts: Facts) -> bool:

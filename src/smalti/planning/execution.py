@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from smalti import events
 from smalti.agent import Agent, Expert, Extension
+from smalti.agent.choosing import is_all_making
 from smalti.agent.context.excerpts import excerpt
 from smalti.agent.extension import Proceed
 from smalti.agent.loop import Run
@@ -18,6 +19,7 @@ from smalti.planning.making import examples_for, plan_of, planner_for
 from smalti.planning.plan import Plan, Step
 from smalti.planning.references import Outcome, filled, filled_text
 from smalti.planning.steps import OneCall, TakingTurns, outcome_of
+from smalti.specialists.intent import ALREADY_KNOWN
 from smalti.tools import Facts
 
 _TOKENS_OF_RESULTS = 2000
@@ -26,7 +28,6 @@ _TO_ANSWER = {
     "en": "These steps have been done:\n{}\n\nFrom their results, answer the request: {}",
     "zh": "以下步骤已经完成：\n{}\n\n根据这些结果回答请求：{}",
 }
-_KNOWN = {"en": "Already known:\n", "zh": "已知：\n"}
 _TO_PLAN_AGAIN = {"en": "{}\n(The first try failed: {})", "zh": "{}\n（第一次尝试失败了：{}）"}
 
 
@@ -89,7 +90,7 @@ class _Execution(Extension):
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         if self._has_run:
             return await proceed(facts)
-        plan = await self._settled_plan()
+        plan = await self._settled_plan(facts)
         outcomes = await self._run_steps(plan.steps, {}, "", plan.replan)
         self._has_run = True
         report = _report(outcomes, facts.request)
@@ -104,11 +105,15 @@ class _Execution(Extension):
             self._run.record(events.MessageAdded(message=note))
         return await proceed(replace(facts, messages=self._run.result.context))
 
-    async def _settled_plan(self) -> Plan:
+    async def _settled_plan(self, facts: Facts) -> Plan:
         if self._run.progress.plan:
             return Plan.from_dict(self._run.progress.plan)
         request = self._run.result.request
-        plan = self._plan or await self._write_plan(".plan", request) or plan_of([{}], request)
+        plan = self._plan
+        # `make_files` has steps of its own, which share their tables and succeed or fail together.
+        if not (plan or await is_all_making(self._run, self._worker.tools, facts)):
+            plan = await self._write_plan(".plan", request)
+        plan = plan or plan_of([{}], request)
         self._run.record(events.PlanMade(plan=plan.to_dict()))
         return plan
 
@@ -191,7 +196,8 @@ def _joined(task: str, steps: Sequence[Step], outcomes: Mapping[str, Outcome]) -
 
 def _briefing(known: Mapping[str, Outcome], task: str) -> list[Message]:
     """A note, so that the step's own task stays the request. As turns, they would blend with the examples."""
-    return [UserMessage(content=_KNOWN[language_of(task)] + _report(known, task), note=True)] if known else []
+    heading = ALREADY_KNOWN[language_of(task)]
+    return [UserMessage(content=f"{heading}\n{_report(known, task)}", note=True)] if known else []
 
 
 def _report(outcomes: Mapping[str, Outcome], request: str) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import logging
 import os
 import sqlite3
 import time
@@ -22,8 +21,6 @@ from smalti.search.keywords import Corpus
 from smalti.search.passages import Passage, passages_in
 from smalti.search.words import words_of
 from smalti.tables.sources import Source, is_table_file, sources_in
-
-log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Kind = Literal["prose", "table", "rows"]

@@ -9,7 +9,7 @@ from typing import Literal
 from smalti.calling.guided.grammar import write_choice_grammar
 from smalti.concurrency import off_loop
 from smalti.files.media import is_media
-from smalti.messages import Message, is_request, request_index
+from smalti.messages import Message, is_note, is_request, request_index
 from smalti.search.embedder import Embedder
 from smalti.search.files import USUAL_SUFFIXES, search_files, searched_files
 from smalti.specialists.intent_prompts import (
@@ -29,6 +29,9 @@ from smalti.specialists.prompt import Consult
 from smalti.tools import Facts
 
 Way = Literal["files", "summary", "talk", "tools"]
+
+ALREADY_KNOWN = {"en": "Already known:", "zh": "已知："}
+"""Heads the note in which a step of a plan is told of earlier ones, as lines of `- task → result`."""
 
 _WAYS: dict[str, Way] = {
     "lookup": "files",
@@ -119,7 +122,7 @@ async def asks_for_copied_values(consult: Consult, request: str) -> bool:
 
 async def standing_alone(consult: Consult, request: str, messages: Sequence[Message]) -> str:
     """A specialist sees no earlier turn, so a follow-up is first written out in full."""
-    before, answer = _last_turn(messages)
+    before, answer = _steps_before(messages) or _last_turn(messages)
     turn = f"Before: {before}\nAnswer: {answer}\nLast: {request}"
     return (before and await STAND_ALONE.ask(consult, turn)) or request
 
@@ -131,6 +134,18 @@ async def file_meant(consult: Consult, request: str, paths: Sequence[str]) -> st
     prompt = replace(WHICH_FILE, grammar=write_choice_grammar(paths))
     chosen = await prompt.ask(consult, "\n".join([*sorted(paths, reverse=True), f"Request: {request}"]))
     return chosen if chosen in paths else paths[0]
+
+
+def _steps_before(messages: Sequence[Message]) -> tuple[str, str] | None:
+    """In a plan, the steps that this one needs, and their results."""
+    for note in filter(is_note, messages[: request_index(messages)]):
+        heading, _, lines = note.content.partition("\n")
+        if heading in ALREADY_KNOWN.values():
+            steps = [line.removeprefix("- ").split(" → ", 1) for line in lines.splitlines() if " → " in line]
+            return " ".join(s[0] for s in steps)[:_EARLIER_CHARS], " ".join(s[1] for s in steps)[
+                :_EARLIER_CHARS
+            ]
+    return None
 
 
 def _last_turn(messages: Sequence[Message]) -> tuple[str, str]:

@@ -76,12 +76,7 @@ async def try_queries(
         (partial(replace(prompt, grammar=PLANNED).ask, job.consult), opening + PLAN_FIRST),
         *((partial(prompt.ask, job.consult, temperature=0.7, seed=n + 1), opening) for n in range(samples)),
     ]
-    names = [
-        name
-        for table, stored in database.tables.items()
-        for name in (table, *(c.name for c in stored.columns))
-    ]
-    mend, tries = replace(prompt, grammar=grammar_with(names)), Tries()
+    mend, tries = replace(prompt, grammar=grammar_with(database.names)), Tries()
     for number, (ask, asked) in enumerate(ways, 1):
         reply = await ask(asked)
         if (
@@ -139,6 +134,8 @@ def _look_into(empty: Result, database: Database, tries: Tries, job: Job) -> Non
 
 def _agree(one: Result, other: Result) -> bool:
     """One may have more columns than the other. Two rankings must have the same row on top."""
+    if one.row_count != other.row_count:
+        return False
     first, second = (_distinct_rows(result.rows) for result in (one, other))
     narrow, wide = (first, second) if len(one.columns) <= len(other.columns) else (second, first)
     if all("ORDER BY" in result.sql.upper() for result in (one, other)):

@@ -12,14 +12,14 @@ _SQL_WORDS = """SELECT DISTINCT FROM JOIN LEFT USING ON WHERE AND OR NOT IN LIKE
 DESC LIMIT FILTER CASE WHEN THEN ELSE END count sum avg min max median stddev corr abs round year month day"""
 
 
-def grammar_with(names: Iterable[str]) -> str:
+def grammar_with(names: Iterable[str], opening: str = '"SELECT " "("* word') -> str:
     """For SQL that has no other name. Left free, a model translates a Chinese column's name into English.
 
-    It cannot open with `*`, which is the easiest way around a name that is refused.
+    A query cannot open with `*`, which is the easiest way around a name that is refused.
     """
     words = write_choice_grammar([*_SQL_WORDS.split(), *names]).replace("root", "word", 1)
     item = r"""(word | [0-9]+ | "'" [^'\n]* "'")"""
-    return f'root ::= "SELECT " "("* word ([ ,.()*/+=<>!-] {item}?)* ";"\n{words}'
+    return f'root ::= {opening} ([ ,.()*/+=<>!-] {item}?)* ";"\n{words}'
 
 
 _SCHEMA = """CREATE TABLE races ( -- 40 rows

@@ -44,6 +44,8 @@ class Result:
     """What the loader doubted in the tables and columns that it read."""
     texts: list[str]
     """The query's text constants."""
+    row_count: int | None = None
+    """Of all its rows. It is taken only where each of them matters, as in a file."""
 
 
 class Database:
@@ -87,6 +89,11 @@ class Database:
             notes=[note for table in tables for note in table.notes],
             doubt=max(table.doubt for table in tables),
         )
+
+    @property
+    def names(self) -> list[str]:
+        """Of every table and column."""
+        return [n for name, table in self.tables.items() for n in (name, *(c.name for c in table.columns))]
 
     def query(self, sql: str, seconds: float = MOST_SECONDS) -> Result:
         with self._running(sql, seconds) as (tree, cursor):

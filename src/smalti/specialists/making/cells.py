@@ -17,17 +17,18 @@ from smalti.files.writers.table_editing import TableEditor
 from smalti.files.writers.workbook_editing import Place
 from smalti.language import fold
 from smalti.specialists.making.planning import Step
-from smalti.specialists.making.prompts import PLANNED_UPDATE, SET_CELLS
+from smalti.specialists.making.prompts import PLANNED_UPDATE, SET_CELLS, UPDATE_OPENING
 from smalti.specialists.making.selecting import described, tables_for, with_unit
 from smalti.specialists.making.work import Work
 from smalti.specialists.queries import on_one_line
-from smalti.specialists.table_prompts import PLAN_FIRST
-from smalti.tables.database import Database
+from smalti.specialists.table_prompts import PLAN_FIRST, grammar_with
+from smalti.tables.database import Database, QueryFailed
 from smalti.tables.sources import plain_name
 from smalti.tables.storing import ROW_NUMBER, quoted
 
 _ADDRESS = re.compile(r"[A-Za-z]{1,3}[1-9]\d{0,6}")
 _CELLS_TOLD, _CELLS_SHOWN = 3, 30
+_TRIES = 4
 _SET = {"en": "Set {count:,} cell(s) in {path}. {cells}", "zh": "已在 {path} 里写入 {count} 格。{cells}"}
 _ADDED = {"en": "Added the column {}.", "zh": "已添加一列：{}。"}
 _LOST = {"en": "Values replace these formulas: {}.", "zh": "这些公式被数值取代：{}。"}
@@ -67,18 +68,21 @@ async def set_cells(work: Work, step: Step) -> Answer:
 
 async def _agreed_change(work: Work, database: Database) -> _Change:
     job, opening = work.job, await described(work, database)
-    ways = [
-        partial(SET_CELLS.ask, job.consult, opening),
-        partial(replace(SET_CELLS, grammar=PLANNED_UPDATE).ask, job.consult, opening + PLAN_FIRST),
-        *(partial(SET_CELLS.ask, job.consult, opening, temperature=0.7, seed=seed) for seed in (1, 2)),
-    ]
     changes: list[_Change] = []
-    why_not = ""
-    for ask in ways:
+    why_not, prompt = "", SET_CELLS
+    for number in range(_TRIES):
+        if number == 1:
+            reply = await replace(prompt, grammar=PLANNED_UPDATE).ask(job.consult, opening + PLAN_FIRST)
+        elif number:
+            reply = await prompt.ask(job.consult, opening, temperature=0.7, seed=number - 1)
+        else:
+            reply = await prompt.ask(job.consult, opening)
         try:
-            change = await off_loop(partial(_worked_out, await ask(), database, job.question))
+            change = await off_loop(partial(_worked_out, reply, database, job.question))
         except InvalidArgument as error:
             why_not = str(error)
+            if isinstance(error, QueryFailed):  # most often, over a name that the table lacks
+                prompt = replace(SET_CELLS, grammar=grammar_with(database.names, UPDATE_OPENING))
             continue
         if agreed := next((earlier for earlier in changes if earlier.is_like(change)), None):
             return max(

@@ -153,6 +153,8 @@ SET_CELLS = Prompt(
     r'root ::= "UPDATE " [^;]+ ";" ("\nUPDATE " [^;]+ ";")*',
     most_tokens=250,
 )
+UPDATE_OPENING = r'"UPDATE " word " SET " [^\n=;]{1,60} "="'
+"""What is set may be a new column, or a cell's address."""
 PLANNED_UPDATE = r'root ::= "-- Needs " [^\n]{1,150} ("\nUPDATE " [^;]+ ";")+'
 
 NAME_A_CHART = Prompt(
@@ -183,8 +185,9 @@ NAME_COLUMNS = Prompt(
     [
         ("I want dates.xlsx, with the date and payee of each bill", "Date | Payee"),
         ("把每份合同的甲方、租金和到期日列成表", "甲方 | 租金 | 到期日"),
+        ("读一下各份病历，体重和血压记到 体检.csv，然后给我一张图和一封信", "体重 | 血压"),
     ],
-    r'root ::= [^|\n]{1,40} (" | " [^|\n]{1,40}){0,11}',
+    'root ::= name (" | " name){0,11}\nname ::= [^|\\n.,:。，：]{1,40}',  # a name, and no sentence
     most_tokens=80,
 )
 

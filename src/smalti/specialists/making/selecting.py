@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 
@@ -111,8 +111,11 @@ async def selection_for(
 
         def run(sql: str) -> Result:
             result = database.query(sql)
+            _refuse_stacking_twice(sql)
             if (own := _without_added_columns(sql, database)) != sql:
                 result = database.query(own)
+            count = _count(result, database)
+            result = replace(result, row_count=count)
             if result.rows:
                 check(selection_of(result))
             return result
@@ -125,6 +128,24 @@ async def selection_for(
             )
             raise InvalidArgument(why_not)
         yield selection_of(result, tries.is_sure)
+
+
+def _count(result: Result, database: Database) -> int:
+    if not result.has_more:
+        return len(result.rows)
+    ((count,),) = database.all_rows(f"SELECT count(*) FROM ({result.sql})")
+    return int(count)
+
+
+def _refuse_stacking_twice(sql: str) -> None:
+    """Asked to merge files, a model reaches for UNION even when it sees only the merged table."""
+    for union in sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Union):
+        sides = [side.unnest() for side in (union.left, union.right)]
+        are_its_rows = all(
+            s.is_star and [t.name for t in s.find_all(exp.Table)][:1] == [STACK] for s in sides
+        )
+        if are_its_rows and not all(side.args.get("where") for side in sides):
+            raise InvalidArgument(f"{STACK} already has the rows of every file. Select from it only once.")
 
 
 def _without_added_columns(sql: str, database: Database) -> str:
