@@ -105,3 +105,14 @@ def test_the_grammar_holds_a_real_model_to_known_ids(tiny):
     )
     assert result.status != "model_error"
     assert {str(value) for call in result.tool_calls for value in call.args.values()} <= {"41", "B-7", "B-9"}
+
+
+def test_a_number_from_the_instructions_does_not_pass_for_a_known_one(chain):
+    @tool
+    def call_owner(owner: int) -> str:
+        return f"Called {owner}."
+
+    guess, known = need("call_owner(owner=1)"), need("call_owner(owner=41)")
+    replies = guess, OWNER, "action", known, answer("Called."), "action"
+    result = chain("Call Ida.", *replies, tools=[find_owner, boats_of, call_owner])
+    assert [call.args for call in result.tool_calls] == [{"name": "Ida"}, {"owner": 41}]

@@ -54,3 +54,12 @@ def test_rows_that_are_not_grouped_go_back_to_the_model(make, write, workspace):
     assert "Group by it" in result.prompts[3] and result.assurance == "checked"
     assert result.evidence[0].read_back == "a picture of 1200 by 750 pixels"
     assert sorted(result.evidence[1].rows) == [["oat", 4], ["rye", 3]]
+
+
+def test_an_axis_is_named_by_the_user_or_by_its_column(make, write, workspace):
+    write("s.csv", "kind_of_grain,n\nrye,1\noat,4\n")
+    make(
+        "Chart the sacks.", "chart s.csv -> s.svg", "bar | Store | Supplier | Sacks", *["SELECT * FROM s"] * 2
+    )
+    drawn = (workspace / "s.svg").read_text()
+    assert ("kind of grain" in drawn, "Sacks" in drawn, "Supplier" in drawn) == (True, True, False)

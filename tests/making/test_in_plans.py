@@ -42,3 +42,9 @@ def test_a_step_is_written_out_from_the_steps_that_it_needs(worker, workspace):
 def test_the_tools_for_long_jobs_do_not_hide_the_way_to_a_file(worker, workspace):
     assert worker("save", STEPS, QUERY, QUERY, tools="long").run(REQUEST).assurance == "checked"
     assert (workspace / "total.xlsx").exists()
+
+
+def test_steps_that_leave_out_a_named_file_are_asked_for_again(worker, workspace):
+    agent = worker("save", "write cups.csv -> notes.txt", STEPS, QUERY, QUERY)
+    agent.run(REQUEST)
+    assert sorted(path.name for path in workspace.iterdir()) == ["cups.csv", "total.xlsx"]

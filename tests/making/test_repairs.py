@@ -141,3 +141,22 @@ def test_cases_also_run_where_there_is_no_pytest(write, workspace, monkeypatch, 
     monkeypatch.delitem(sys.modules, "sums", raising=False)
     test = write("test_sums.py", TESTS[style] + "\n\ndef test_twice():\n    pass\n")
     assert not without_pytest(str(test), passed := []) and passed == ["test_twice"]
+
+
+def test_the_users_words_and_not_the_models_decide_whether_a_test_changes(ask):
+    call = ToolCall(name="fix_code", args={"request": "test_sums.py"})
+    assert "Leave it." in ask("Leave it.", call, "code", half("return n // 2"), "Fixed.").prompts[1]
+
+
+def test_a_test_that_is_only_to_pass_goes_to_the_repair_of_its_code(ask, code):
+    ask(
+        "Make test_sums.py pass.",
+        "save",
+        "edit",
+        "code",
+        "code",
+        half("return n // 2"),
+        live=True,
+        calling="guided",
+    )
+    assert "n // 2" in code.read_text()

@@ -22,7 +22,15 @@ from smalti.messages import (
     is_note,
     is_request,
 )
-from smalti.specialists.intent import kinds_of, may_change_files, standing_alone, tells_a_fact, way_for
+from smalti.sandbox.testing import is_test
+from smalti.specialists.intent import (
+    asks_to_change_a_test,
+    kinds_of,
+    may_change_files,
+    standing_alone,
+    tells_a_fact,
+    way_for,
+)
 from smalti.specialists.making.prompts import OTHER_WORK
 from smalti.tools import Facts, Tool
 
@@ -119,6 +127,13 @@ async def _way_of_work(run: Run, facts: Facts) -> tuple[str | None, dict[str, ob
         steps = await plan_for(run.consult, asked, embedder_beside(run.model))
     except InvalidArgument:  # it was cut off
         return "tools", {}
+    names_only_tests = bool(asked.named_files) and all(map(is_test, asked.named_files))
+    if (
+        steps[0].action == "edit"
+        and names_only_tests
+        and not await asks_to_change_a_test(run.consult, request)
+    ):
+        return "fix", {}
     if steps[0].action in OTHER_WORK:
         return {"fix": "fix", "edit": "tools"}.get(steps[0].action), {}
     return "make", {"steps": list(map(str, steps))}

@@ -49,7 +49,7 @@ async def fix_code(request: str = "", *, facts: Facts) -> dict[str, Any]:
 
     job, _ = await _job_for(request, facts)
     job = replace(job, paths=[path for path in job.paths if path.endswith(".py")])
-    return await _staged(job, lambda staging: mend(job, staging))
+    return await _staged(job, lambda staging: mend(job, staging, facts.request))
 
 
 async def _job_for(request: str, facts: Facts) -> tuple["Job", Facts]:

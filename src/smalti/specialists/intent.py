@@ -46,6 +46,8 @@ _DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
 _DOUBT_OF_A_CHANGE = 0.2
 _EARLIER_CHARS = 600
 _SURE = 0.7
+_SURE_OF_A_TEST = 0.9
+"""A test's mere name in the request brings the chance of that word to 0.8."""
 _ON_THE_SUBJECT = 0.55
 
 
@@ -110,7 +112,7 @@ async def asks_for_a_change(consult: Consult, request: str, path: str) -> bool:
 
 async def asks_to_change_a_test(consult: Consult, request: str) -> bool:
     chances = await WHAT_IS_TO_CHANGE.chances(consult, f'Request: "{request}"', ("code", "test"))
-    return chances["test"] >= _SURE
+    return chances["test"] >= _SURE_OF_A_TEST
 
 
 async def asks_for_copied_values(consult: Consult, request: str) -> bool:

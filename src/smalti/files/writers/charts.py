@@ -34,6 +34,9 @@ class Points:
     xs: Sequence[Cell]
     series: dict[str, list[float]]
     """NaN where there is no value."""
+    x_name: str = ""
+    y_name: str = ""
+    """Empty where the series are of several columns."""
 
 
 def points_of(kind: str, header: Sequence[str], rows: Sequence[Row]) -> Points:
@@ -61,7 +64,7 @@ def points_of(kind: str, header: Sequence[str], rows: Sequence[Row]) -> Points:
                 [cells[x, name][values[0]] if (x, name) in cells else None for x in xs] for name in names
             )
         series = {as_text(name): list(map(_number, own)) for name, own in zip(names, by_name, strict=True)}
-    return _drawable(kind, Points(xs, series))
+    return _drawable(kind, Points(xs, series, header[first], "" if values[1:] else header[values[0]]))
 
 
 def _drawable(kind: str, points: Points) -> Points:

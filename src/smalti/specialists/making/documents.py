@@ -63,7 +63,7 @@ async def write_document(work: Work, step: Step) -> Answer:
         dict.fromkeys(as_markdown([*map(rounded, row)] for row in rows[: _ROWS_TOLD + 1]) for rows in results)
     )
     material = "\n\n".join(filter(None, [await work.text_of(texts), *figures]))
-    text, warnings = await _written(work, material)
+    text, warnings = await _written(work, material, path)
     charts = {made: work.staging.file(made) for made in work.tables if made.lower().endswith(CHART_SUFFIXES)}
     shown = [table for table, rows in zip(figures, results, strict=False) if len(rows) <= _ROWS_TOLD]
     parts = [text, *(() if re.search(r"(?m)^\|", text) else shown), *(f"![](<{chart}>)" for chart in charts)]
@@ -84,9 +84,10 @@ async def write_document(work: Work, step: Step) -> Answer:
     )
 
 
-async def _written(work: Work, material: str) -> tuple[str, list[str]]:
+async def _written(work: Work, material: str, path: str) -> tuple[str, list[str]]:
     job = work.job
-    turns = [f"{material}\n\nRequest: {job.question}{job.in_users_language(IN_LANGUAGE)}".lstrip()]
+    left = f"\nOnly {path} is left to write." if work.tables else ""  # or it tells of the other steps
+    turns = [f"{material}\n\nRequest: {job.question}{left}{job.in_users_language(IN_LANGUAGE)}".lstrip()]
     for _ in range(2):
         turns.append(await WRITE_TEXT.ask(job.consult, *turns))
         facts, text = re.fullmatch(r"(?s)(?:\W*Facts:([^\n]*))?\s*(.*)", turns[-1]).groups("")  # type: ignore[union-attr]

@@ -63,16 +63,34 @@ class Step:
 async def plan_for(consult: Consult, facts: Facts, embedder: Embedder | None) -> list[Step]:
     """For work of another kind, one step that names it."""
     sources = await off_loop(partial(_likely_sources, facts, embedder))
-    prompt = replace(PLAN, grammar=_grammar(sources, facts))
-    reply = await prompt.ask(consult, to_plan(", ".join(sources) or NO_SOURCE, facts.request))
+    turns = [to_plan(", ".join(sources) or NO_SOURCE, facts.request)]
+    turns.append(await replace(PLAN, grammar=_grammar(sources, facts)).ask(consult, *turns))
+    written = _steps_in(turns[-1], sources)
+    if (left_out := _left_out(written, facts)) and any(step.target for step in written):
+        again = replace(PLAN, grammar=_grammar(sources, facts, may_make_up=False))
+        reply = await again.ask(
+            consult, *turns, f"That leaves out {', '.join(left_out)}. Give all the lines again."
+        )
+        written = min(written, _steps_in(reply, sources), key=lambda own: len(_left_out(own, facts)))
+    steps = [await _as_its_files_allow(step, consult, facts.request) for step in written]
+    if len(steps) == 1 and steps[0].action in _DONE_BY_THE_LOOP and _is_plain_text(steps[0]):
+        return [Step("edit")]
+    return steps or [Step("none")]
+
+
+def _steps_in(reply: str, sources: Sequence[str]) -> list[Step]:
     written: dict[str, Step] = {}
     for step in (Step.read(line, sources) for line in reply.splitlines()[:MOST_STEPS] if line):
         is_one_new_file = step.action not in (*_CHANGING_IN_PLACE, "move", "rename", "copy", "convert")
         written.setdefault(step.target if is_one_new_file else str(step), step)
-    steps = [await _as_its_files_allow(step, consult, facts.request) for step in written.values()]
-    if len(steps) == 1 and steps[0].action in _DONE_BY_THE_LOOP and _is_plain_text(steps[0]):
-        return [Step("edit")]
-    return steps or [Step("none")]
+    return list(written.values())
+
+
+def _left_out(steps: Sequence[Step], facts: Facts) -> list[str]:
+    """The Office files and charts that the user names, which no other tool could make afterwards."""
+    made = {step.target for step in steps}
+    wanted = (name for name in facts.named_missing if name.lower().endswith(_NOT_PLAIN_TEXT))
+    return [name for name in wanted if made.isdisjoint(_tails(name))]
 
 
 async def _as_its_files_allow(step: Step, consult: Consult, request: str) -> Step:
@@ -118,13 +136,15 @@ def _likely_sources(facts: Facts, embedder: Embedder | None) -> list[str]:
     return [*list(dict.fromkeys(hit.found.path for hit in hits))[:_MOST_FOUND], *patterns]
 
 
-def _grammar(sources: Sequence[str], facts: Facts) -> str:
+def _grammar(sources: Sequence[str], facts: Facts, may_make_up: bool = True) -> str:
     """A small model writes its thoughts into a name, so only the user's words may follow a space."""
     new_names = [tail for name in facts.named_missing for tail in _tails(name)]
     # The general tools cannot write an Office file or a chart.
     is_plain = not any(name.lower().endswith(_NOT_PLAIN_TEXT) for name in new_names)
     words = [word for word in (*OTHER_WORK, "program") if is_plain or word != "edit"]
     actions = [action for action in ACTIONS if action != "program"]
+    if not may_make_up:
+        actions = [a for a in actions if any(n.lower().endswith(_TARGET_TYPES.get(a, "")) for n in new_names)]
     first, later = (" | ".join(f'"{a} " {rule} " -> " {a}' for a in actions) for rule in ("old", "any"))
     if folders := [name.partition("*")[0] for name in sources if "/*" in name]:
         first += f' | "rename " ({" | ".join(map(literal, dict.fromkeys(folders)))}) " -> " name "/"'

@@ -159,7 +159,8 @@ PLANNED_UPDATE = r'root ::= "-- Needs " [^\n]{1,150} ("\nUPDATE " [^;]+ ";")+'
 
 NAME_A_CHART = Prompt(
     "name the chart",
-    "Give the chart's kind (bar, line, pie or scatter), title, x label and y label, in the request's language.",
+    "Give the chart's kind, title, x label and y label. The kind is bar (柱状图), line (折线图), pie (饼图) or scatter "
+    "(散点图), as the request says. The rest is in the request's language.",
     [
         (
             "Show how our parcel fees moved from month to month, in paid.png",
@@ -223,7 +224,12 @@ WRITE_TEXT = Prompt(
             "[gym.pdf] Member G-77. Locker fee: 12 a month. Open daily.\n\nRequest: Draft a note that gives up my locker",
             "Facts: G-77 | 12\n\nDear Sir or Madam,\n\nI am member G-77, and wish to give up my locker. Please stop "
             "the fee of 12 a month.\n\nYours faithfully,",
-        )
+        ),
+        (
+            "| boat | races |\n| --- | --- |\n| Tern | 9 |\n| Skua | 4 |\n\nRequest: Count each boat's races into "
+            "races.csv, plot that, and sum it up in season.docx\nOnly season.docx is left to write.",
+            "Facts: Tern 9 | Skua 4\n\n# The season's races\n\nTern raced most often, with 9 races. Skua had 4.",
+        ),
     ],
     r'root ::= "Facts: " [^\n]{1,200} "\n\n" [^\x00]+',
     most_tokens=900,

@@ -1,6 +1,7 @@
 """The steps that make a spreadsheet, a sheet or a chart from a query."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +17,7 @@ from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES, write_spread
 from smalti.files.writers.word import write_word
 from smalti.files.writers.workbook_editing import WorkbookEditor
 from smalti.language import IN_LANGUAGE
-from smalti.specialists.making.planning import Step
+from smalti.specialists.making.planning import Step, is_named_in
 from smalti.specialists.making.prompts import LIST_ROWS, NAME_A_CHART, NAME_A_SHEET
 from smalti.specialists.making.selecting import Selection, selection_for
 from smalti.specialists.making.work import Work
@@ -120,9 +121,17 @@ async def make_chart(work: Work, step: Step) -> Answer:
     def points(selection: Selection) -> Points:
         return points_of(chart.kind, selection.header, rows_of(selection))
 
+    def label(written: str, column: str) -> str:
+        """It was written before the table was seen, so only the user's own words can be trusted."""
+        return (
+            written if written and is_named_in(job.question, written) else column.replace("_", " ") or written
+        )
+
     def draw(selection: Selection) -> Answer:
+        drawn = points(selection)
+        x, y = label(chart.x_label, drawn.x_name), label(chart.y_label, drawn.y_name)
         with work.staging.writing(path) as draft:
-            draw_chart(draft, chart, points(selection))
+            draw_chart(draft, replace(chart, x_label=x, y_label=y), drawn)
         work.tables[path] = [selection.header, *rows_of(selection)[: _ROWS_KEPT - 1]]
         kind = job.in_users_language({"en": chart.kind, "zh": _KINDS_IN_CHINESE[chart.kind]})
         text = job.in_users_language(_DRAWN).format(path=path, kind=kind, title=chart.title)

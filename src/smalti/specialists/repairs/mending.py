@@ -31,7 +31,7 @@ _NONE_PASSED = {
 }
 
 
-async def mend(job: Job, staging: Staging) -> Answer:
+async def mend(job: Job, staging: Staging, users_words: str) -> Answer:
     """`job.paths` are the Python files that the request names. Code with no test is its own test."""
     if not chosen().walls:
         raise NotAllowed(f"Running a test needs bubblewrap or Landlock. {chosen().why}")
@@ -41,7 +41,7 @@ async def mend(job: Job, staging: Staging) -> Answer:
         text = job.in_users_language(_NOTHING_FAILS).format(", ".join(run.path for run in runs[:5]) or "-")
         return Answer(text=text, assurance="not_done", evidence=[run.evidence for run in runs])
     sources = sources_for(failed, named, workspace)
-    if is_test(failed.path) and await asks_to_change_a_test(job.consult, job.question):
+    if is_test(failed.path) and await asks_to_change_a_test(job.consult, users_words):
         sources = [source_of(failed.path, failed, workspace)]
     # The other tests of the same code must fare no worse, whether or not they were named.
     others = {*tests_for([source.path for source in sources], workspace)} if sources else set()
