@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 CONFIG_VERSION = 1
 WHOLE_NUMBERS = (
     *("MAX_STEPS", "TOOL_TIMEOUT", "RECALL_TOKENS"),
-    *("THREADS", "CONTEXT", "REPLY_TOKENS", "IDLE_SECONDS", "MEMORY_GB", "PREFIXES_MB"),
+    *("THREADS", "CONTEXT", "REPLY_TOKENS", "IDLE_SECONDS", "MEMORY_GB", "PREFIXES_MB", "SLOTS"),
 )
 _OF_ANY_SOURCE = (
     *("MODEL", "BASE_URL", "API_KEY", "SMALL_MODEL", "LARGE_MODEL", "DTYPE", "DEVICE_MAP"),
@@ -36,7 +36,7 @@ _OF_THE_USER_ALONE = (
     "ENGINE_RELEASES",
 )
 """These lower a wall, and a `.env` may have come with someone else's folder."""
-_OF_THIS_MACHINE = ("THREADS", "MEMORY_GB", "DEVICE_MAP")
+_OF_THIS_MACHINE = ("THREADS", "SLOTS", "MEMORY_GB", "DEVICE_MAP")
 _LARGEST_FILE = 1_000_000
 
 

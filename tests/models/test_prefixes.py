@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -115,3 +116,15 @@ def test_the_user_sees_how_far_a_long_prompt_is_read(hybrid, monkeypatch, caplog
     with caplog.at_level(logging.INFO, "smalti"):
         usage(hybrid, "harbour", ASKED[0])
     assert sum("The model is reading" in message for message in caplog.messages) > 2
+
+
+def test_runs_in_parallel_slots_read_a_prefix_once_between_them(model):
+    usage(model, "bakery", "Hi")
+    wide = EmbeddedModel(model.path, slots=3)
+    with ThreadPoolExecutor(3) as pool:
+        usages = list(pool.map(lambda word: usage(wide, "harbour", word), ["Oats", "Spelt", "Rye"]))
+    assert sorted(u.cached_tokens > u.prompt_tokens / 2 for u in usages) == [False, True, True]
+    (engine,) = running_engines()
+    assert [(slot["n_ctx"], "id_task" in slot) for slot in engine.ask("/slots")] == [(8192, True)] * 3
+    usage(model, "bakery", "Hi")
+    assert running_engines() == [engine]

@@ -75,7 +75,9 @@ class Expectation(Record):
                 return False
             if not self.answer:
                 return True
-        answered = result.status == "success" and len(result.answer) <= LONGEST_ANSWER
+        # A long answer may hold the expected words by chance. The report of an effect may be of any length.
+        is_brief = len(result.answer) <= LONGEST_ANSWER or (self._has_effects and not self.answer)
+        answered = result.status == "success" and is_brief
         return answered and all(pattern.search(result.answer) for pattern in self.answer)
 
     def _calls_are_right(self, result: RunResult) -> bool:

@@ -8,19 +8,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from smalti import settings
 from smalti.concurrency import off_loop
 from smalti.errors import ModelError, StreamBroken
 from smalti.models.base import Complete, Completion, Model, OnText, Request
 from smalti.models.chat_client import open_http
 from smalti.models.chat_refusals import Unavailable
 from smalti.models.control_tokens import as_plain_text
-from smalti.models.engine import ensure_engine
+from smalti.models.engine import Engine, ensure_engine
 from smalti.models.engine.client import EngineClient
 from smalti.models.engine.prefixes import Prefixes
 from smalti.models.openai_compatible import request_options
 from smalti.models.windows import ask_window
 
 _QUEUE_TIMEOUT_SECONDS = 3600
+_slots_held: list[tuple[Path, int]] = []
+"""By the runs of this process."""
 
 
 class EmbeddedModel(Model):
@@ -36,30 +39,47 @@ class EmbeddedModel(Model):
         *,
         name: str | None = None,
         options: Mapping[str, Any] | None = None,
+        slots: int | None = None,
     ) -> None:
+        """`slots` runs are served at once. That pays for a batch, and each takes memory for its window."""
         given = Path(path).expanduser()
         _check_gguf(given)
         self.path = given.resolve()
         self.name = name or given.stem
         self.options = request_options(given.name, options)
+        self.slots = max(slots or settings.whole_number("SLOTS", 1), 1)
 
     @property
     def identity(self) -> str:
         return str(self.path)
 
+    async def _engine(self) -> Engine:
+        return await off_loop(partial(ensure_engine, self.path, self.name, self.slots))
+
     async def find_window(self) -> int | None:
-        engine = await off_loop(partial(ensure_engine, self.path, self.name))
+        engine = await self._engine()
         return await ask_window(f"{engine.url}/v1", engine.key, self.name)
 
     @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[int]:
+        """A run keeps one, so that it finds its conversation there. Runs that share one take turns."""
+        slot = min(range(self.slots), key=lambda number: _slots_held.count((self.path, number)))
+        _slots_held.append((self.path, slot))
+        try:
+            yield slot
+        finally:
+            _slots_held.remove((self.path, slot))
+
+    @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:
-        async with open_http("http://127.0.0.1", _QUEUE_TIMEOUT_SECONDS) as http:
-            prefixes = Prefixes(http)
+        async with open_http("http://127.0.0.1", _QUEUE_TIMEOUT_SECONDS) as http, self._slot() as slot:
+            prefixes = Prefixes(http, slot)
 
             async def complete(request: Request, on_text: OnText) -> Completion:
-                engine = await off_loop(partial(ensure_engine, self.path, self.name))
+                engine = await self._engine()
+                options = self.options | ({"id_slot": slot} if engine.slots > 1 else {})
                 client = EngineClient(
-                    *(http, f"{engine.url}/v1", engine.key, self.name, self.options),
+                    *(http, f"{engine.url}/v1", engine.key, self.name, options),
                     opening=engine.reply_opening,
                     thought=engine.dropped_thought,
                 )

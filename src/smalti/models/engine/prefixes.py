@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from filelock import AsyncFileLock
 
 from smalti import settings
 from smalti.concurrency import off_loop
@@ -33,8 +34,8 @@ _SHARE_OF_PREFIXES = 0.5
 class Prefixes:
     """For the requests of one run. Whatever goes wrong here costs only time."""
 
-    def __init__(self, http: httpx.AsyncClient) -> None:
-        self._http = http
+    def __init__(self, http: httpx.AsyncClient, slot: int) -> None:
+        self._http, self._slot = http, slot
         self._last: Path | None = None
 
     async def prepare(self, engine: Engine, client: EngineClient, request: Request) -> int:
@@ -51,7 +52,11 @@ class Prefixes:
             if not (used := _last_used(file)):
                 if opens_a_conversation:  # otherwise the engine may hold far more than the prefix
                     alone = replace(request, messages=[*prefix, UserMessage(content=PREFIX_END)])
-                    read = await self._read_and_save(engine, client, alone, file)
+                    async with AsyncFileLock(Path(engine.folder, "prefixes.lock")):
+                        if _last_used(file):  # a run in another slot has just read it
+                            await self._restore(engine, file)
+                        else:
+                            read = await self._read_and_save(engine, client, alone, file)
                     _forget_oldest(engine, room)
             elif used < engine.started_at or (
                 opens_a_conversation and file != self._last and _may_be_lost(engine, used)
@@ -65,7 +70,7 @@ class Prefixes:
         usage = await client.read_prefix(alone)
         draft = file.with_name(f"{secrets.token_hex(8)}{PROMPT_SUFFIX}")
         try:
-            saved = await self._ask(engine, "/slots/0?action=save", filename=draft.name)
+            saved = await self._ask(engine, f"/slots/{self._slot}?action=save", filename=draft.name)
             if saved.get("n_saved") == usage.prompt_tokens:  # or another command has come in between
                 draft.replace(file)
         finally:
@@ -74,8 +79,8 @@ class Prefixes:
 
     async def _restore(self, engine: Engine, file: Path) -> None:
         # The engine moves what it holds to its cache only to make way for a very different prompt.
-        await self._ask(engine, "/completion", prompt="~", n_predict=1, id_slot=0)
-        if not await self._ask(engine, "/slots/0?action=restore", filename=file.name):
+        await self._ask(engine, "/completion", prompt="~", n_predict=1, id_slot=self._slot)
+        if not await self._ask(engine, f"/slots/{self._slot}?action=restore", filename=file.name):
             await off_loop(file.unlink)  # it is damaged, and may even have ended the engine
 
     async def _ask(self, engine: Engine, route: str, **body: Any) -> dict[str, Any]:
@@ -92,9 +97,11 @@ def _last_used(file: Path) -> float | None:
 
 
 def _may_be_lost(engine: Engine, used: float) -> bool:
-    """Pushed out of the engine's cache by later prompts, or a hybrid's checkpoint by later ones."""
+    """Pushed out of the engine's cache by later prompts, or taken from it by another slot."""
+    if engine.slots > 1 or not engine.can_rewind:  # a hybrid's checkpoints push each other out
+        return True
     bytes_since = sum(state.st_size for _, state in _saved(engine) if state.st_mtime >= used)
-    return not engine.can_rewind or bytes_since > _SHARE_OF_PREFIXES * PROMPT_CACHE_MIB * 2**20
+    return bytes_since > _SHARE_OF_PREFIXES * PROMPT_CACHE_MIB * 2**20
 
 
 def _saved(engine: Engine) -> list[tuple[Path, os.stat_result]]:

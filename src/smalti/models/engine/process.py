@@ -31,6 +31,7 @@ def serve(name: str, program: Program, options: Options, idle_seconds: int) -> N
         *(str(folder), name, model_path, os.getpid(), time.time(), server.url, options.key),
         program=program.name,
         gpus=server.gpus,
+        slots=options.slots,
     )
     try:
         if not model_path.endswith(EMBEDDER_SUFFIX):
@@ -77,9 +78,9 @@ def _wait_until_idle(engine: Engine, server: Server, idle_seconds: int) -> None:
 
 
 def main(folder: str, model_path: str, name: str, program: str, path: str, *numbers: str) -> None:
-    verbose, threads, window, idle_seconds = map(int, numbers)
+    slots, verbose, threads, window, idle_seconds = map(int, numbers)
     key = secrets.token_urlsafe(32)
-    options = Options(Path(folder), model_path, key, threads or usable_cores(), window, bool(verbose))
+    options = Options(Path(folder), model_path, key, threads or usable_cores(), window, slots, bool(verbose))
     try:
         with life_lock(options.folder).acquire(timeout=2):
             serve(name, Program(program, Path(path) if path else None), options, idle_seconds)

@@ -44,6 +44,8 @@ class Engine:
     program: str = "bundled"
     """The name of the build of llama.cpp that it runs."""
     gpus: Sequence[str] = ()
+    slots: int = 1
+    """How many requests it works on at once, each in a window of its own."""
 
     @property
     def log(self) -> Path:
@@ -67,8 +69,10 @@ class Engine:
             return json.load(response)
 
     def slot(self) -> dict[str, Any]:
-        """What it is working on."""
-        return dict(self.ask("/slots")[0])
+        """What it is working on. Of several slots, a busy one, or else the one that was given work last."""
+        return dict(
+            max(self.ask("/slots"), key=lambda slot: (slot["is_processing"], slot.get("id_task", -1)))
+        )
 
     def wait_if_ending(self) -> None:
         """Its server may have died a moment before the engine knows."""

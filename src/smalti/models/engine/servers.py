@@ -31,6 +31,7 @@ class Options:
     key: str
     threads: int
     window: int
+    slots: int
     verbose: bool
 
     @property
@@ -64,8 +65,8 @@ class BundledServer:
         params.model.path = options.model_path
         params.hostnames, params.port, params.api_keys, params.ui = ["127.0.0.1"], 0, [options.key], False
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options.threads
-        params.n_ctx = options.window
-        params.n_parallel = 1  # other requests wait in the server's queue
+        params.n_ctx = options.window * options.slots
+        params.n_parallel = options.slots  # other requests wait in the server's queue
         params.cache_ram_mib, params.n_ctx_checkpoints = PROMPT_CACHE_MIB, _CHECKPOINTS
         params.slot_save_path = f"{options.folder}{os.sep}"
         if options.template:
@@ -118,8 +119,8 @@ class ProgramServer:
             "--host": "127.0.0.1",
             "--port": 0,
             "--threads": options.threads,
-            "--ctx-size": options.window,
-            "--parallel": 1,
+            "--ctx-size": options.window * options.slots,
+            "--parallel": options.slots,
             "--cache-ram": PROMPT_CACHE_MIB,
             "--ctx-checkpoints": _CHECKPOINTS,
             "--slot-save-path": options.folder,

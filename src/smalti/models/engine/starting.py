@@ -39,12 +39,13 @@ def start(
     name: str,
     program: Program,
     *,
+    slots: int = 1,
     on_trial: bool = False,
     seconds: float = math.inf,
 ) -> Engine:
     """On trial, it logs which instructions it uses."""
     limits = [str(settings.whole_number(setting, default)) for setting, default in _DEFAULTS.items()]
-    arguments = [folder, model_path, name, program.name, program.path or "", str(int(on_trial)), *limits]
+    arguments = [folder, model_path, name, program.name, program.path or "", slots, int(on_trial), *limits]
     record_path(folder).unlink(missing_ok=True)
     log_path, deadline = folder / LOG_NAME, time.monotonic() + seconds
     with log_path.open("wb") as engine_log:

@@ -70,7 +70,7 @@ class Trials:
     model_path: Path
     name: str
 
-    def start_fastest(self) -> Engine:
+    def start_fastest(self, slots: int) -> Engine:
         candidates = programs()
         if len(candidates) > 1:
             candidates = [trial.program for trial in self._ranked(candidates, afresh=False)]
@@ -78,7 +78,7 @@ class Trials:
             log.info("This processor can read faster. %s", HOW_TO_GET_ONE)
         for program in candidates:
             try:
-                return start(self.folder, self.model_path, self.name, program)
+                return start(self.folder, self.model_path, self.name, program, slots=slots)
             except NotLoaded as error:
                 if program == BUNDLED or len(candidates) == 1:
                     raise

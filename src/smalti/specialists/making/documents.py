@@ -108,7 +108,8 @@ async def collect_values(work: Work, step: Step) -> Answer:
     job, paths = work.job, [path for path in work.files_for(step) if path != step.target]
     if len(paths) > MOST_COLLECTED:
         raise InvalidArgument(f"One request may go through at most {MOST_COLLECTED} documents.")
-    named = (await NAME_COLUMNS.ask(job.consult, job.question)).partition("\n")[0]
+    asked = job.question + job.in_users_language(IN_LANGUAGE)
+    named = (await NAME_COLUMNS.ask(job.consult, asked)).partition("\n")[0]
     columns = list(dict.fromkeys(filter(None, map(str.strip, named.split("|")))))
     rows = [
         [path, *await _values_in(work, path, columns)] for path in reporting(paths, "Reading the documents")

@@ -184,9 +184,9 @@ NAME_COLUMNS = Prompt(
     "name the columns",
     "Name what is to be taken from each document, in the request's own words.",
     [
-        ("I want dates.xlsx, with the date and payee of each bill", "Date | Payee"),
         ("把每份合同的甲方、租金和到期日列成表", "甲方 | 租金 | 到期日"),
         ("读一下各份病历，体重和血压记到 体检.csv，然后给我一张图和一封信", "体重 | 血压"),
+        ("I want dates.xlsx, with the date and payee of each bill", "Date | Payee"),
     ],
     'root ::= name (" | " name){0,11}\nname ::= [^|\\n.,:。，：]{1,40}',  # a name, and no sentence
     most_tokens=80,

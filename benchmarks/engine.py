@@ -1,0 +1,140 @@
+"""The engine's speed: engine.py MODEL [speed] [restart] [slots]
+
+`speed` sets each build of llama.cpp, used through Smalti, beside a bare server of the last of them.
+`restart` times the first answer after the engine has stopped. `slots` times a batch with 1 and 4 slots.
+"""
+
+import asyncio
+import os
+import secrets
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import httpx
+
+from smalti import Agent
+from smalti.evaluation import load_tasks
+from smalti.messages import UserMessage
+from smalti.models import EmbeddedModel, Request
+from smalti.models.engine import ensure_engine
+from smalti.models.engine.programs import Program, programs
+from smalti.models.machine import memory_bandwidth, usable_cores
+from smalti.skills import toolset
+
+TASKS = Path(__file__).with_name("tasks")
+PASSAGE = "The keeper climbed the stairs at dusk, trimmed the wick, and noted the wind in her book. " * 12
+ROUNDS, WRITTEN = 5, 25
+Ask = Callable[[str, int], tuple[int, int]]
+"""From a prompt and a number of tokens to write, to the tokens that were read and written."""
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def through_smalti(path: Path, program: Program) -> Iterator[Ask]:
+    async def complete(prompt: str, tokens: int) -> tuple[int, int]:
+        request = Request([UserMessage(content=prompt)], sampling={"max_tokens": tokens, "ignore_eos": True})
+        async with EmbeddedModel(path).connect() as model:
+            usage = (await model(request, lambda text: None)).usage
+        return usage.prompt_tokens - usage.cached_tokens, usage.completion_tokens
+
+    with tempfile.TemporaryDirectory() as home:
+        its_own = patch.dict(os.environ, SMALTI_HOME=home, SMALTI_ENGINE=str(program.path or program.name))
+        with its_own:
+            engine = ensure_engine(path, path.stem)
+        try:
+            yield its_own(lambda prompt, tokens: asyncio.run(complete(prompt, tokens)))
+        finally:
+            engine.stop()
+
+
+@contextmanager
+def bare(path: Path, program: Path) -> Iterator[Ask]:
+    def ask(prompt: str, tokens: int) -> tuple[int, int]:
+        body = {"prompt": prompt, "n_predict": tokens, "ignore_eos": True, "temperature": 0}
+        timings = http.post("/completion", json=body).json()["timings"]
+        return timings["prompt_n"], timings["predicted_n"]
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    flags = ["-m", path, "--port", port, "-t", usable_cores(), "-c", 8192, "-np", 1]
+    with (
+        subprocess.Popen([program, *map(str, flags)], stderr=subprocess.PIPE) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=600) as http,
+    ):
+        try:
+            next(line for line in server.stderr if b"listening on" in line)
+            yield ask
+        finally:
+            server.kill()
+
+
+def one_round(ask: Ask) -> tuple[float, float]:
+    """Tokens a second. The second request finds its prompt cached."""
+    prompt, started = f"{secrets.token_hex(2)} {PASSAGE}", time.perf_counter()
+    reading = ask(prompt, 1)[0] / (time.perf_counter() - started)
+    return reading, WRITTEN / timed(partial(ask, prompt, WRITTEN))
+
+
+def speed(path: Path) -> None:
+    limit, builds = memory_bandwidth() * 1e9 / path.stat().st_size, programs()
+    with ExitStack() as stack:
+        asks = {f"Smalti, {p.name}": stack.enter_context(through_smalti(path, p)) for p in builds}
+        if builds[-1].path:
+            asks[f"A bare server, {builds[-1].name}"] = stack.enter_context(bare(path, builds[-1].path))
+        # In turns, so that a change in the machine's load touches all alike.
+        rounds = [[one_round(ask) for ask in asks.values()] for _ in range(ROUNDS)]
+    for name, own in zip(asks, zip(*rounds, strict=True), strict=True):
+        reading, writing = map(statistics.median, zip(*own, strict=True))
+        print(f"{name}: reads {reading:.1f}, writes {writing:.1f} ({writing / limit:.0%} of {limit:.1f})")
+
+
+def agent_for(path: Path, slots: int = 1) -> Agent:
+    return Agent(EmbeddedModel(path, slots=slots), toolset(), workspace=TASKS / "workspace")
+
+
+def restart(path: Path) -> None:
+    """The warm answer follows another request, so that it too finds only its prefixes cached."""
+    agent, (asked, other, *_) = agent_for(path), (task.prompt for task in load_tasks(TASKS / "tasks.jsonl"))
+    rounds = []
+    for _ in range(4):
+        ensure_engine(path, path.stem).stop()
+        load, first = timed(partial(ensure_engine, path, path.stem)), timed(partial(agent.run, asked))
+        ensure_engine(path, path.stem).stop()
+        agent.run(other)
+        rounds.append((load, first, timed(partial(agent.run, asked))))
+    load, first, warm = map(statistics.median, zip(*rounds[1:], strict=True))
+    print(f"After a restart: {load:.1f} s to load and {first:.1f} s to answer. Warm: {warm:.1f} s")
+
+
+def slots(path: Path) -> None:
+    """The first pass only saves the prefixes. Each later one has a new engine, which has seen no request."""
+    requests = [task.prompt for task in load_tasks(TASKS / "tasks.jsonl")][::4]
+    for number, count in enumerate((1, 4, 1)):
+        ensure_engine(path, path.stem).stop()
+        engine = ensure_engine(path, path.stem, count)
+        with ThreadPoolExecutor(count) as pool:
+            seconds = timed(partial(list, pool.map(agent_for(path, count).run, requests)))
+        engine.stop()
+        if number:
+            print(f"{len(requests)} requests with {count} slot(s): {seconds:.0f} s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, restart, slots)}
+    for part in sys.argv[2:] or parts:
+        parts[part](Path(sys.argv[1]).resolve())
