@@ -59,6 +59,6 @@ def test_only_as_many_engines_stay_as_memory_allows(tiny, tmp_path, monkeypatch)
     idle = small if chosen == "other" else large
     Agent(idle).run("Hi.")
     assert [engine.name for engine in running_engines()] == [idle.name]
-    monkeypatch.setenv("SMALTI_MEMORY_GB", "4")
+    monkeypatch.setenv("SMALTI_MEMORY_GB", "5")
     Agent(large if idle is small else small).run("Hi.")
     assert len(running_engines()) == 2

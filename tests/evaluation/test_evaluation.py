@@ -115,3 +115,7 @@ def test_a_bad_task_is_named(tasks_file, line, cause):
 )
 def test_the_projects_task_sets_load(name, count):
     assert len(load_tasks(Path(__file__).parents[2] / "benchmarks" / name / "tasks.jsonl")) == count
+
+
+def test_the_report_of_an_effect_may_be_long(workspace):
+    assert Expectation(gone=["old.txt"]).is_met(RunResult(status="success", answer="Moved. " * 99), workspace)

@@ -160,7 +160,7 @@ def test_a_programs_run_is_shown_but_not_resumed(app, workspace):
 
 @pytest.mark.parametrize("calling", ["native", "guided"])
 def test_the_timeline_has_sub_agents_and_each_prompt_exactly_as_sent(serve, server, calling):
-    app = serve(toolset="long", calling=calling)
+    app = serve(toolset="task,calculator", calling=calling)
     server.will(calls("task", request="Add 1 and 2"), calls("calculator", expression="1 + 2"), says("3"))
     run_id = app.run("Have 1 and 2 added")["run_id"]
     timeline = app.json(f"runs/{run_id}/timeline")

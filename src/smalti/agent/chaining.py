@@ -90,5 +90,6 @@ class Chaining(Extension):
 
 
 def _is_the_users(tool: Tool) -> bool:
-    is_built_in = getattr(tool.function, "__module__", "").startswith(("smalti.skills", "smalti.agent"))
+    module = getattr(tool.function, "__module__", None) or ""
+    is_built_in = module.startswith(("smalti.skills", "smalti.agent"))
     return not (is_built_in or tool.groundings or tool.options.examples)

@@ -8,7 +8,7 @@ from typing import Any
 
 from smalti.checks.numerals import Figure, figures_in, numbers_known_from
 from smalti.checks.sourcing import is_an_id, stands_in, unsourced_in
-from smalti.messages import media_in, to_json
+from smalti.messages import is_request, media_in, to_json
 from smalti.tools import Facts
 from smalti.tools.schema import alternatives
 
@@ -23,7 +23,8 @@ def invented_values(answer: Any, schema: Mapping[str, Any], facts: Facts) -> lis
     if media_in(facts.messages):
         return []
     given = f"{facts.user_text}\n{facts.results_text}".strip()
-    has_input = bool(facts.results_text or figures_in(given) or re.search("[\n:：]", given))
+    asked = " ".join(m.content for m in facts.messages if is_request(m))  # a check's advice is no input
+    has_input = bool(facts.results_text or figures_in(asked) or re.search("[\n:：]", asked))
     source = f"{facts.messages[0].content}\n{given}\n{to_json(schema)}"
     known = numbers_known_from(source) | _one_step_from(given)
     invented: list[Place] = []

@@ -63,7 +63,8 @@ class Workbook:
         more_rows = max(computed, default=-1) - (sheet.end[0] if sheet.end else -1)
         # A label that is merged down over several rows belongs to each. A number must not count twice.
         merged: dict[int, list[tuple[int, int]]] = {}
-        for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        ranges = None if self._path.suffix.lower() == ".ods" else sheet.merged_cell_ranges  # it cannot tell
+        for (top, column), (bottom, _) in ranges or ():
             if bottom > top and 0 <= column - own_left < sheet.width:
                 merged.setdefault(top, []).append((column - left, bottom))
         labels: dict[int, tuple[str, int]] = {}
