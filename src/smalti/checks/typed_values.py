@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from itertools import permutations
 from typing import Any
 
 from smalti.checks.numerals import Figure, figures_in, numbers_known_from
 from smalti.checks.sourcing import is_an_id, stands_in, unsourced_in
-from smalti.messages import is_request, media_in, to_json
+from smalti.messages import media_in, request_index, to_json
 from smalti.tools import Facts
 from smalti.tools.schema import alternatives
 
@@ -23,8 +24,7 @@ def invented_values(answer: Any, schema: Mapping[str, Any], facts: Facts) -> lis
     if media_in(facts.messages):
         return []
     given = f"{facts.user_text}\n{facts.results_text}".strip()
-    asked = " ".join(m.content for m in facts.messages if is_request(m))  # a check's advice is no input
-    has_input = bool(facts.results_text or figures_in(asked) or re.search("[\n:：]", asked))
+    has_input = _has_input(facts)
     source = f"{facts.messages[0].content}\n{given}\n{to_json(schema)}"
     known = numbers_known_from(source) | _one_step_from(given)
     invented: list[Place] = []
@@ -44,6 +44,15 @@ def invented_values(answer: Any, schema: Mapping[str, Any], facts: Facts) -> lis
             is_invented = has_input and not is_own and not figure.is_among(known)
         invented += [place] if is_invented else []
     return invented
+
+
+def _has_input(facts: Facts) -> bool:
+    """The advice that follows a discarded answer is none."""
+    start = request_index(facts.messages)
+    replies = (n for n, message in enumerate(facts.messages) if n > start and message.role == "assistant")
+    before = replace(facts, messages=facts.messages[: next(replies, None)])
+    asked = facts.user_text.strip()
+    return bool(facts.calls or before.results_text or figures_in(asked) or re.search("[\n:：]", asked))
 
 
 def _one_step_from(text: str) -> set[Decimal]:
