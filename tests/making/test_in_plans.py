@@ -48,3 +48,9 @@ def test_steps_that_leave_out_a_named_file_are_asked_for_again(worker, workspace
     agent = worker("save", "write cups.csv -> notes.txt", STEPS, QUERY, QUERY)
     agent.run(REQUEST)
     assert sorted(path.name for path in workspace.iterdir()) == ["cups.csv", "total.xlsx"]
+
+
+def test_a_question_about_a_missing_file_is_no_request_to_make_it(worker):
+    result = worker("overview", "no", "no", "Answer: There is no such file.").run("Sum up budget.txt.")
+    assert result.status == "success"
+    assert {call.name for call in result.tool_calls} == {"summarise"}

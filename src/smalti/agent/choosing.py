@@ -80,7 +80,7 @@ class Choosing(Extension):
             return "note"
         chances = await kinds_of(self._run.consult, facts)
         can_work = {*_WORKERS.values()} <= facts.tools.keys()
-        if can_work and may_change_files(chances, facts):
+        if can_work and await may_change_files(self._run.consult, chances, facts):
             way, self._arguments = await _way_of_work(self._run, facts)
             self.wants_a_change = bool(way) or chances["save"] > _SURE
             if way:
@@ -113,7 +113,7 @@ async def is_all_making(run: Run, tools: Sequence[Tool], facts: Facts) -> bool:
     """Whether `make_files`, if it is among these tools, would take on the whole request."""
     if not (run.model.live and run.takes_grammars and any(tool.name == _WORKERS["make"] for tool in tools)):
         return False
-    is_work = may_change_files(await kinds_of(run.consult, facts), facts)
+    is_work = await may_change_files(run.consult, await kinds_of(run.consult, facts), facts)
     return is_work and (await _way_of_work(run, facts))[0] == "make"
 
 

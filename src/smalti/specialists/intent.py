@@ -40,7 +40,7 @@ _WAYS: dict[str, Way] = {
     "translate": "talk",
     "chat": "talk",
 }
-_ACTIONS = ("save", "run", "browse", "note")
+_ACTIONS = ("save", "run", "browse", "remember")
 _DOUBT, _DOUBT_OF_A_SUMMARY = 0.1, 0.25
 """From this chance of a lookup, that is what is done."""
 _DOUBT_OF_A_CHANGE = 0.2
@@ -56,10 +56,13 @@ async def kinds_of(consult: Consult, facts: Facts) -> dict[str, float]:
     return await SORT_REQUEST.chances(consult, to_sort(facts.request, _last_turn(facts.messages)[0]), KINDS)
 
 
-def may_change_files(chances: dict[str, float], facts: Facts) -> bool:
+async def may_change_files(consult: Consult, chances: dict[str, float], facts: Facts) -> bool:
     """Enough to ask for a plan, which may still say that no file is to change."""
-    names_a_new_file = any(path.lower().endswith(USUAL_SUFFIXES) for path in facts.named_missing)
-    return names_a_new_file or chances["save"] + chances["run"] >= _DOUBT_OF_A_CHANGE
+    if chances["save"] + chances["run"] >= _DOUBT_OF_A_CHANGE:
+        return True
+    # A name that no file has may be of one to make, or of one that the user thinks is there.
+    new_names = [path for path in facts.named_missing if path.lower().endswith(USUAL_SUFFIXES)]
+    return bool(new_names) and await asks_for_a_change(consult, facts.request, new_names[-1])
 
 
 async def way_for(

@@ -12,7 +12,7 @@ KINDS = {
     "save": "make, change, move or convert a file or a chart, or fix code",
     "run": "run a program",
     "browse": "list the files",
-    "note": "the user tells a fact to keep, and asks nothing",
+    "remember": "the user tells a fact to keep, and asks nothing",
 }
 
 
@@ -40,7 +40,7 @@ SORT_REQUEST = Prompt(
         (to_sort("What files do I have here?"), "browse"),
         (to_sort("Good morning!"), "chat"),
         (to_sort("把 rota.txt 里的周一改成周五"), "save"),
-        (to_sort("By the way, our van is in bay 7 now."), "note"),
+        (to_sort("By the way, our van is in bay 7 now."), "remember"),
         (to_sort("九十二的平方是多少"), "math"),
         (to_sort("快递费总共花了多少钱"), "lookup"),
         (to_sort("Try out clock.py."), "run"),

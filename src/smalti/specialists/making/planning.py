@@ -75,6 +75,8 @@ async def plan_for(consult: Consult, facts: Facts, embedder: Embedder | None) ->
     steps = [await _as_its_files_allow(step, consult, facts.request) for step in written]
     if len(steps) == 1 and steps[0].action in _DONE_BY_THE_LOOP and _is_plain_text(steps[0]):
         return [Step("edit")]
+    if list(map(str, steps)) == ["program"] and facts.named_missing and not facts.named_files:
+        return [Step("edit")]  # the general tools can write a new file, and run a program too
     return steps or [Step("none")]
 
 
