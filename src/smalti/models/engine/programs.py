@@ -58,6 +58,6 @@ def programs() -> list[Program]:
 def _named(setting: str) -> Program:
     if setting.lower() == BUNDLED.name:
         return BUNDLED
-    if not (path := shutil.which(Path(setting).expanduser())):
+    if not (path := shutil.which(str(Path(setting).expanduser()))):
         raise UsageError(f"SMALTI_ENGINE must be `bundled` or the path of a llama-server, not {setting!r}.")
     return Program("yours", Path(path).absolute())
