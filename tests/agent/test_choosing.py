@@ -61,8 +61,8 @@ def test_anything_else_gets_all_the_tools(choose, request_, choices):
 
 
 def test_work_on_files_goes_to_its_specialist_with_the_name_as_the_user_gave_it(choose, workspace):
-    result = choose("把harbour.md转存为港口.docx", "translate", "convert harbour.md -> 港口.docx")
-    assert '"港口.docx"' in result.requests[1].grammar and (workspace / "港口.docx").exists()
+    result = choose("把harbour.md转存为港口.docx", "translate", "yes", "convert harbour.md -> 港口.docx")
+    assert '"港口.docx"' in result.requests[2].grammar and (workspace / "港口.docx").exists()
     assert (result.assurance, [call.name for call in result.tool_calls]) == (
         "checked",
         ["make_files", "apply_changes"],

@@ -17,7 +17,7 @@ DAYS = [datetime.date(2026, 3, day) for day in range(20, 0, -1)]
 def test_each_kind_draws_chinese_with_no_missing_letter(kind, xs, tmp_path):
     rows = [[n if kind == "scatter" else x, n + 1.5] for n, x in enumerate(xs)]
     with warnings.catch_warnings():
-        warnings.simplefilter("error", UserWarning)
+        warnings.filterwarnings("error", "Glyph .* missing")
         draw_chart(
             tmp_path / "a.svg",
             Chart(kind, "销量 $1 and $\\x", "品名", "袋"),

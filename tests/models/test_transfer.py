@@ -105,4 +105,4 @@ def test_a_stopped_pull_goes_on_and_leaves_nothing_behind(server, serving, monke
     smalti("models", "pull", "small")
     assert int(server.headers[-1]["Range"].removeprefix("bytes=").rstrip("-")) >= 100_000
     assert CATALOGUE["small"].path.read_bytes() == OLD
-    assert not list(home.glob("models/*/"))
+    assert not any(path.is_dir() for path in home.glob("models/*"))

@@ -177,7 +177,7 @@ def install(workspace: str, written: str, removals: str) -> None:
             given = {name: value for name, value in options.items() if value is not None}
             return (real if any("dir_fd" in name for name in given) else own)(*arguments, **given)
 
-        return function
+        return staticmethod(function)  # like a built-in one, it must not become a method of a class
 
     functions = {
         name: redirected(name, overlay.to_read)
