@@ -126,7 +126,7 @@ def _get(entry: Entry, refusals: dict[str, str], has_a_fallback: bool) -> None:
         if speed < _SLOWEST_BEARABLE and has_a_fallback:
             raise ModelUnavailable(entry, f"it would write at most {speed:.1f} tokens a second here")
         log.info(
-            "Chose %r: it needs %s of this machine's %.0f GB, and may write up to %.0f tokens a second",
+            "Trying %r: it needs %s of this machine's %.0f GB, and may write up to %.0f tokens a second",
             *(entry.name, entry.memory_gb, total, speed),
         )
     try:
