@@ -32,8 +32,8 @@ from smalti.models.machine import memory_bandwidth, usable_cores
 from smalti.skills import toolset
 
 TASKS = Path(__file__).with_name("tasks")
-PASSAGE = "The keeper climbed the stairs at dusk, trimmed the wick, and noted the wind in her book. " * 12
-ROUNDS, WRITTEN = 5, 25
+PASSAGE = "The keeper climbed the stairs at dusk, trimmed the wick, and noted the wind in her book. " * 10
+ROUNDS, WRITTEN = 9, 16
 Ask = Callable[[str, int], tuple[int, int]]
 """From a prompt and a number of tokens to write, to the tokens that were read and written."""
 
@@ -53,7 +53,9 @@ def through_smalti(path: Path, program: Program) -> Iterator[Ask]:
         return usage.prompt_tokens - usage.cached_tokens, usage.completion_tokens
 
     with tempfile.TemporaryDirectory() as home:
-        its_own = patch.dict(os.environ, SMALTI_HOME=home, SMALTI_ENGINE=str(program.path or program.name))
+        named = str(program.path or program.name)
+        # Drafts would flatter it, since the passage repeats itself.
+        its_own = patch.dict(os.environ, SMALTI_HOME=home, SMALTI_ENGINE=named, SMALTI_DRAFT_TOKENS="0")
         with its_own:
             engine = ensure_engine(path, path.stem)
         try:

@@ -110,6 +110,18 @@ def test_the_real_program_takes_our_flags_and_keeps_a_prefix(tiny, workspace, mo
     assert usage["prompt_tokens"] - usage["cached_tokens"] < 40 < usage["cached_tokens"]
 
 
+@pytest.mark.skipif(not REAL, reason="It needs a llama-server, as from `smalti engine build`.")
+@pytest.mark.parametrize(("setting", "drafts"), [("3", True), ("0", False)])
+def test_the_real_program_drafts_what_it_copies(tiny, monkeypatch, setting, drafts):
+    monkeypatch.setenv("SMALTI_ENGINE", REAL)
+    monkeypatch.setenv("SMALTI_DRAFT_TOKENS", setting)
+    line = "The keeper climbed the stairs at dusk and trimmed the wick."
+    body = {"prompt": f"Copy this: {line}\n", "grammar": f'root ::= "{line}"', "temperature": 0}
+    reply = ensure_engine(tiny, "tiny").ask("/completion", body)
+    assert reply["content"] == line
+    assert bool(reply["timings"].get("draft_n_accepted")) == drafts
+
+
 @pytest.fixture
 def release(server, monkeypatch, tmp_path):
     def release(*, digest=None, name="llama-b1/llama-server"):

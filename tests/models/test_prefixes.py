@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ import pytest
 from smalti import Agent
 from smalti.messages import AssistantMessage, SystemMessage, UserMessage
 from smalti.models import EmbeddedModel, Request
-from smalti.models.engine import running_engines
+from smalti.models.engine import measure_programs, running_engines
 from support.hybrid import write_hybrid
 
 RULES = {name: f"{name} rules. " + f"Keep to the {name} rules. " * 20 for name in ("harbour", "bakery")}
@@ -30,11 +31,10 @@ def model(request):
     return EmbeddedModel(request.getfixturevalue("tiny"))
 
 
-def usage(model, rules, *turns):
+def usage(model, rules, *turns, is_aside=False):
     said = [(AssistantMessage if n % 2 else UserMessage)(content=turn) for n, turn in enumerate(turns)]
-    request = Request(
-        [SystemMessage(content=RULES[rules]), *EXAMPLE, *said], (), 'root ::= "Yes"', examples=2
-    )
+    messages = [SystemMessage(content=RULES[rules]), *EXAMPLE, *said]
+    request = Request(messages, (), 'root ::= "Yes"', is_aside=is_aside, examples=2)
 
     async def ask():
         async with model.connect() as complete:
@@ -92,6 +92,26 @@ def test_the_least_used_prefix_gives_way(tiny, home, monkeypatch):
     monkeypatch.setenv("SMALTI_PREFIXES_MB", str(round(first.stat().st_size * 1.5e-6)))
     usage(EmbeddedModel(tiny), "bakery", "Hi")
     assert [path != first for path in home.glob("engines/*/*.prompt")] == [True]
+
+
+def test_many_agents_that_run_once_leave_a_specialists_prefix_on_disk(hybrid, home, monkeypatch):
+    usage(hybrid, "harbour", "Hi", is_aside=True)
+    (specialists,) = home.glob("engines/*/*.prompt")
+    monkeypatch.setattr("smalti.models.engine.prefixes._MOST_OF_AGENTS", 2)
+    monkeypatch.setenv("SMALTI_PREFIXES_MB", str(math.ceil(specialists.stat().st_size * 3.5e-6)))
+    for number in range(8):
+        monkeypatch.setitem(RULES, "once", f"{number} {RULES['bakery']}")
+        usage(hybrid, "once", "Hi")
+    assert specialists.exists()
+    assert len(list(home.glob("engines/*/*.prompt"))) == 3
+
+
+def test_timing_another_build_leaves_the_prefixes(tiny, home):
+    usage(EmbeddedModel(tiny), "harbour", "Hi")
+    (saved,) = home.glob("engines/*/*.prompt")
+    pytest.importorskip("support.llama_server").write_program(home / "servers/built/llama-server")
+    measure_programs(tiny, "tiny")
+    assert saved.exists()
 
 
 def test_a_long_conversation_of_a_hybrid_keeps_few_checkpoints_and_its_prefix(hybrid):

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 _BYTES_TO_READ = 512 * 2**20
@@ -25,6 +26,7 @@ def has_avx512() -> bool:
     return description.exists() and " avx512f " in description.read_text("utf-8", "replace")
 
 
+@cache
 def memory_bandwidth() -> float:
     """In GB a second. A model on a processor reads all its weights for each token that it writes."""
     import numpy as np

@@ -27,6 +27,9 @@ from smalti.models.engine.record import PROMPT_CACHE_MIB, PROMPT_SUFFIX, Engine
 DISK_MB = 2000
 _SHORTEST_PREFIX = 250
 """In characters. Less is read sooner than it is restored."""
+_OF_AN_AGENT = "-agent"
+_MOST_OF_AGENTS = 8
+"""Each set of tools has a prefix, and many are used only once. They must not push the specialists' out."""
 _SHARE_OF_PREFIXES = 0.5
 """Of the engine's own cache, which holds whole prompts."""
 
@@ -46,7 +49,8 @@ class Prefixes:
         if len(text) < _SHORTEST_PREFIX or not (prefix and engine.stamp and room):
             return 0
         digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
-        file, read = Path(engine.folder, f"{engine.stamp}-{digest}{PROMPT_SUFFIX}"), 0
+        name = f"{engine.stamp}-{digest}{'' if request.is_aside else _OF_AN_AGENT}{PROMPT_SUFFIX}"
+        file, read = Path(engine.folder, name), 0
         opens_a_conversation = not any(message.role == "assistant" for message in request.messages[length:])
         with contextlib.suppress(OSError):
             if not (used := _last_used(file)):
@@ -111,6 +115,8 @@ def _saved(engine: Engine) -> list[tuple[Path, os.stat_result]]:
 
 
 def _forget_oldest(engine: Engine, room: float) -> None:
+    for path in [path for path, _ in _saved(engine) if path.stem.endswith(_OF_AN_AGENT)][_MOST_OF_AGENTS:]:
+        path.unlink()
     for path, state in _saved(engine):
         if (room := room - state.st_size) < 0:
             path.unlink()

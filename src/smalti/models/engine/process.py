@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import secrets
 import signal
 import sys
@@ -19,7 +18,6 @@ from smalti.models.engine.servers import BundledServer, Options, ProgramServer, 
 from smalti.models.engine.trials import note_crash
 from smalti.models.machine import usable_cores
 
-_HEAD_BYTES = 65536
 _ENDED_FROM_OUTSIDE = (0, -signal.SIGTERM, -9)
 """Exit codes. A kill comes from the user, or from a system that is short of memory."""
 
@@ -35,10 +33,10 @@ def serve(name: str, program: Program, options: Options, idle_seconds: int) -> N
     )
     try:
         if not model_path.endswith(EMBEDDER_SUFFIX):
-            engine = _ready_to_chat(engine, version)
+            engine = _ready_to_chat(engine, version, options)
         engine.announce()
         _wait_until_idle(engine, server, idle_seconds)
-        if (code := server.exit_code(wait=0.5)) is not None and code not in _ENDED_FROM_OUTSIDE:
+        if program.path and (code := server.exit_code(wait=0.5)) not in (None, *_ENDED_FROM_OUTSIDE):
             note_crash(folder, program, f"it crashed with code {code}")
         record_path(folder).unlink(missing_ok=True)
     finally:
@@ -46,21 +44,15 @@ def serve(name: str, program: Program, options: Options, idle_seconds: int) -> N
     os._exit(0)  # at once: a tidy shutdown would only keep the next engine waiting
 
 
-def _ready_to_chat(engine: Engine, version: str) -> Engine:
+def _ready_to_chat(engine: Engine, version: str, options: Options) -> Engine:
     with contextlib.suppress(OSError):  # a template that refuses these turns is left as it is
         opening, thought = dropped_thought(lambda body: engine.ask(TEMPLATE_ROUTE, body)["prompt"])
         engine = replace(engine, reply_opening=opening, dropped_thought=thought)
     stamp = f"{Path(engine.model_path).stat().st_mtime_ns}-{version}"
     for path in Path(engine.folder).glob(f"*{PROMPT_SUFFIX}"):
-        if not path.name.startswith(f"{stamp}-"):
+        if not (options.on_trial or path.name.startswith(f"{stamp}-")):
             path.unlink(missing_ok=True)
-    return replace(engine, stamp=stamp, can_rewind=_can_rewind(engine.model_path))
-
-
-def _can_rewind(model_path: str) -> bool:
-    """Not with recurrent layers or a sliding window. The file's first keys tell, whatever its name."""
-    with Path(model_path).open("rb") as file:
-        return not re.search(rb"\.ssm\.|\.shortconv\.|\.attention\.sliding_window", file.read(_HEAD_BYTES))
+    return replace(engine, stamp=stamp, can_rewind=options.can_rewind)
 
 
 def _wait_until_idle(engine: Engine, server: Server, idle_seconds: int) -> None:
@@ -78,9 +70,9 @@ def _wait_until_idle(engine: Engine, server: Server, idle_seconds: int) -> None:
 
 
 def main(folder: str, model_path: str, name: str, program: str, path: str, *numbers: str) -> None:
-    slots, verbose, threads, window, idle_seconds = map(int, numbers)
-    key = secrets.token_urlsafe(32)
-    options = Options(Path(folder), model_path, key, threads or usable_cores(), window, slots, bool(verbose))
+    slots, on_trial, threads, window, idle_seconds, draft_tokens = map(int, numbers)
+    key, threads = secrets.token_urlsafe(32), threads or usable_cores()
+    options = Options(Path(folder), model_path, key, threads, window, slots, draft_tokens, bool(on_trial))
     try:
         with life_lock(options.folder).acquire(timeout=2):
             serve(name, Program(program, Path(path) if path else None), options, idle_seconds)

@@ -20,6 +20,7 @@ _BATCH_ON_A_CPU = 128
 """A cancelled request is noticed only between batches."""
 _BATCH_OF_AN_EMBEDDER = 512
 """A text must fit in one batch."""
+_HEAD_BYTES = 65536
 _TRACE = 4
 _PR_SET_PDEATHSIG = 1
 
@@ -32,7 +33,15 @@ class Options:
     threads: int
     window: int
     slots: int
-    verbose: bool
+    draft_tokens: int
+    on_trial: bool
+
+    @property
+    def can_rewind(self) -> bool:
+        """Not with recurrent layers or a sliding window. The file's first keys tell, whatever its name."""
+        with Path(self.model_path).open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        return not re.search(rb"\.ssm\.|\.shortconv\.|\.attention\.sliding_window", head)
 
     @property
     def template(self) -> Path | None:
@@ -90,20 +99,14 @@ class ProgramServer:
     """Runs as a child process, which writes to the same log."""
 
     def __init__(self, program: Path, options: Options) -> None:
+        self._program = program
         # Such variables could open it to the network, or give it tools.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_ARG_")}
-        listing = subprocess.run(
-            [program, "--list-devices"],
-            env=environment,
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
-        )
-        self.gpus: list[str] = re.findall(r"^ +\w+: (.+) \([1-9]\d* MiB", listing.stdout, re.MULTILINE)
+        self._environment = {name: v for name, v in os.environ.items() if not name.startswith("LLAMA_ARG_")}
+        devices = self._output_of("--list-devices")
+        self.gpus: list[str] = re.findall(r"^ +\w+: (.+) \([1-9]\d* MiB", devices, re.MULTILINE)
         self._process = subprocess.Popen(
             [program, *self._arguments(options)],
-            env=environment | {"LLAMA_API_KEY": options.key},  # other users can read a command line
+            env=self._environment | {"LLAMA_API_KEY": options.key},  # other users can read a command line
             preexec_fn=_end_with_parent if sys.platform == "linux" else None,
         )
         log = options.folder / LOG_NAME
@@ -126,10 +129,36 @@ class ProgramServer:
             "--slot-save-path": options.folder,
             "--chat-template-file": options.template,
             "--batch-size": None if self.gpus else _BATCH_ON_A_CPU,
-            "--verbosity": _TRACE if options.verbose else None,
+            "--verbosity": _TRACE if options.on_trial else None,
+            **self._drafting(options),
         }
         pairs = [str(word) for pair in values.items() if pair[1] is not None for word in pair]
         return ["--jinja", "--no-webui", *pairs]
+
+    def _drafting(self, options: Options) -> dict[str, object]:
+        """Guesses the next tokens from what followed the last two in the prompt, and checks them in one pass.
+
+        Answers copy much. It pays only where reading is far faster than writing, and a wrong guess can be
+        taken back. Several slots fill a pass already, and a trial is to show the plain speed.
+        """
+        flags = {
+            "--spec-type": "ngram-simple",
+            "--spec-ngram-simple-size-n": 2,
+            "--spec-ngram-simple-size-m": options.draft_tokens,
+        }
+        pays = options.draft_tokens and options.slots == 1 and options.can_rewind and not options.on_trial
+        known = self._output_of("--help") if pays else ""
+        return flags if all(flag in known for flag in flags) else {}
+
+    def _output_of(self, flag: str) -> str:
+        return subprocess.run(
+            [self._program, flag],
+            env=self._environment,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            preexec_fn=_end_with_parent if sys.platform == "linux" else None,
+        ).stdout
 
     def exit_code(self, wait: float) -> int | None:
         try:

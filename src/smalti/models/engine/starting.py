@@ -15,7 +15,7 @@ from smalti.models.base import DEFAULT_WINDOW
 from smalti.models.engine.programs import Program
 from smalti.models.engine.record import LOG_NAME, Engine, kill_with_children, ready_engine, record_path
 
-_DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900}
+_DEFAULTS = {"THREADS": 0, "CONTEXT": DEFAULT_WINDOW, "IDLE_SECONDS": 900, "DRAFT_TOKENS": 3}
 if sys.platform == "win32":  # which ignores `start_new_session`
     _APART_ON_WINDOWS = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
 else:

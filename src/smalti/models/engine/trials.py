@@ -11,7 +11,6 @@ import math
 import re
 import time
 from dataclasses import asdict, dataclass, field, replace
-from http.client import HTTPException
 from pathlib import Path
 
 from smalti import settings
@@ -104,6 +103,8 @@ class Trials:
         return sorted(trials, key=lambda t: t.typical_seconds * (1 if t.program.path else _WORTH_SWITCHING))
 
     def _try(self, program: Program, to_beat: Trial | None) -> Trial:
+        from http.client import HTTPException
+
         log.info("Timing %s", program)
         began, limit = time.monotonic(), 20 + 3 * to_beat.seconds if to_beat else 600
         try:
