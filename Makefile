@@ -3,16 +3,25 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST_PYTHON ?= 3.10
 OLDEST := build/oldest
+SERVERS := $(abspath build/servers)
 LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
 MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
-.PHONY: demo test test-oldest fuzz lint listings bench
+.PHONY: demo test test-live test-oldest fuzz lint listings bench
 
 demo: $(VENV)/.has-smalti
 	$(BIN)/smalti run -w examples/bakery "How much do we owe the mill for orders/flour.txt?" </dev/null
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n 2
+
+# Against a real Ollama and llama-server. With micromamba, they are fetched first.
+test-live: $(VENV)/.has-test $(if $(shell command -v micromamba),$(SERVERS)/ollama $(SERVERS)/llama.cpp)
+	PATH="$$PATH:$(SERVERS)/ollama/bin:$(SERVERS)/llama.cpp/bin" $(BIN)/pytest tests/live
+
+# Each has a folder of its own, since Ollama crashes on the other's libggml.
+$(SERVERS)/%:
+	micromamba create --quiet --yes --prefix "$@" -c conda-forge "$*=*=cpu*"
 
 # The oldest Python, and the lowest version of each dependency that pyproject.toml allows.
 test-oldest: $(VENV)/.has-oldest
@@ -37,11 +46,11 @@ listings: $(VENV)/.has-smalti
 bench: $(VENV)/.has-bench $(LEADERBOARD)
 	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/engine.py "$(MODEL)"
 	$(BIN)/python benchmarks/first_token.py "$(MODEL)"
-	$(BIN)/python benchmarks/right_answers.py "$(MODEL)" benchmarks/tasks/tasks.jsonl benchmarks/fresh-tasks/tasks.jsonl
-	$(BIN)/python benchmarks/large_batch.py
-	SMALTI_REPLY_TOKENS=300 $(BIN)/smalti eval $(LEADERBOARD) -m "$(MODEL)" --limit 160 \
-		--calling guided --calling native --calling prompted
+	$(BIN)/python benchmarks/right_answers.py "$(MODEL)" benchmarks/tasks/tasks.jsonl
+	$(BIN)/python benchmarks/large_batch.py 5000
+	SMALTI_REPLY_TOKENS=300 $(BIN)/smalti eval $(LEADERBOARD) -m "$(MODEL)" --limit 10 --calling guided --calling native
 
 $(LEADERBOARD): | $(VENV)/.has-smalti
 	$(BIN)/python -m pip download --quiet --disable-pip-version-check --no-deps --dest build bfcl-eval==2026.3.23

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 
 import pytest
 from hypothesis import settings
@@ -20,14 +21,22 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(tmp_path_factory, monkeypatch, closed_port):
     """Each test has state of its own, and none of the user's settings."""
     for name in [name for name in os.environ if name.startswith("SMALTI_")]:
         monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("SMALTI_HOME", str(folder))
     monkeypatch.setenv("SMALTI_ENGINE", "bundled")  # not a llama-server that happens to be installed
+    monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{closed_port}")  # nor the user's own Ollama
     monkeypatch.chdir(tmp_path_factory.mktemp("current"))  # away from any .env
     yield folder
     os.environ["SMALTI_HOME"] = str(folder)

@@ -22,7 +22,7 @@ WHOLE_NUMBERS = (
     *("PREFIXES_MB", "DRAFT_TOKENS", "SLOTS"),
 )
 _OF_ANY_SOURCE = (
-    *("MODEL", "BASE_URL", "API_KEY", "SMALL_MODEL", "LARGE_MODEL", "DTYPE", "DEVICE_MAP"),
+    *("MODEL", "BASE_URL", "SERVER", "API_KEY", "SMALL_MODEL", "LARGE_MODEL", "DTYPE", "DEVICE_MAP"),
     *("TOOLSET", "CALLING", "EMBEDDER", "SEARXNG_URL", "OTEL"),
     *WHOLE_NUMBERS,
 )
@@ -129,15 +129,18 @@ def _parse_dotenv(content: str, path: Path) -> Mapping[str, Any]:
     return {name: value for name, value in values.items() if name in allowed}
 
 
-def _parse_config(content: str, path: Path) -> Mapping[str, Any]:
+def parse_toml(content: str) -> dict[str, Any]:
     if sys.version_info >= (3, 11):
         from tomllib import loads
     else:
         from tomli import loads
 
-    values = {
-        key.lower().replace("-", "_").removeprefix("smalti_"): value for key, value in loads(content).items()
-    }
+    return loads(content)
+
+
+def _parse_config(content: str, path: Path) -> Mapping[str, Any]:
+    written = parse_toml(content)
+    values = {key.lower().replace("-", "_").removeprefix("smalti_"): value for key, value in written.items()}
     if str(version := values.pop("version", CONFIG_VERSION)) != str(CONFIG_VERSION):
         raise ValueError(f"it has format {version}, which needs a newer Smalti. Upgrade to use it.")
     known = {name.lower() for name in (*_OF_ANY_SOURCE, *_OF_THE_USER_ALONE)}

@@ -7,6 +7,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from smalti.memory import Memory
+from support.chat_server import refuses, says
 from support.command import smalti
 
 
@@ -66,3 +67,38 @@ def test_flags_choose_the_tools_and_a_change_can_be_undone(workspace, write):
     assert file.read_text() == "oats"
     smalti("undo")
     assert file.read_text() == "rye"
+
+
+def test_another_assistant_gets_only_the_answer_and_its_evidence(workspace, write, server):
+    write("lease.md", "The deposit is 900 euros. The door code is 4471.")
+    server.answers_gets = False
+    server.will(
+        says("Words: 900 euros\nAnswer: The deposit is 900 euros."), says("yes"), refuses(400, "Gone.")
+    )
+
+    async def work(client):
+        (tool,) = (await client.list_tools()).tools
+        assert {"answer", "assurance", "evidence"} <= {*tool.output_schema["required"]}
+        assert tool.annotations.read_only_hint and tool.annotations.open_world_hint is False
+        result = await client.call_tool("ask_files", {"question": "What is the deposit?"})
+        given = result.structured_content
+        assert (given["answer"], given["assurance"]) == ("The deposit is 900 euros.", "checked")
+        assert [quote["text"] for quote in given["evidence"]] == ["The deposit is 900 euros."]
+        assert "4471" not in result.model_dump_json()
+        failed = await client.call_tool("ask_files", {"question": "What is the deposit?"})
+        assert failed.is_error and "Gone." in failed.content[0].text
+
+    session(workspace, work, "--toolset", "ask_files", "--no-memory", "--base-url", server.url)
+
+
+def test_a_specialist_makes_a_file_for_another_assistant(workspace, write, server):
+    write("a.csv", "item,price\nrye,3\n")
+    server.answers_gets = False
+    server.will(says("convert a.csv -> a.xlsx"))
+
+    async def work(client):
+        result = await client.call_tool("make_files", {"request": "Convert a.csv to a.xlsx"})
+        assert [file["path"] for file in result.structured_content["evidence"]] == ["a.xlsx"]
+
+    session(workspace, work, "--base-url", server.url)
+    assert (workspace / "a.xlsx").exists()

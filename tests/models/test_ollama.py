@@ -42,6 +42,8 @@ def test_the_window_is_set_and_calls_results_and_pictures_take_ollamas_form(serv
         "top_p": 1,
         "num_predict": 2048,
         "num_ctx": 8192,
+        "repeat_penalty": 1,
+        "presence_penalty": 0,
     }
     asked, first, _, picture = body["messages"][2:]
     assert ([c["function"]["arguments"] for c in asked["tool_calls"]], asked["thinking"]) == (

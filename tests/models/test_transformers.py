@@ -1,7 +1,9 @@
 """On the real `tiny` model. These need the `transformers` extra."""
 
+import asyncio
 import json
 import os
+import re
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,8 +11,10 @@ from pathlib import Path
 import pytest
 
 from smalti import Agent
+from smalti.agent.journal import journal_path, read_journal
 from smalti.errors import ModelError
-from smalti.models import TransformersModel, choose_model
+from smalti.messages import SystemMessage, UserMessage
+from smalti.models import Request, TransformersModel, choose_model
 from smalti.models.catalogue import CATALOGUE
 from smalti.skills import calculator
 
@@ -48,7 +52,7 @@ def test_the_dtype_and_device_are_used_and_a_length_limit_is_reported(folder):
 
 def test_tools_go_through_a_template_that_takes_them_and_are_never_dropped(folder, tmp_path):
     plain = TransformersModel(folder)
-    assert plain.calling == "prompted"
+    assert not plain.takes_tools
     assert "leaves tools out" in Agent(plain, [calculator], calling="native").run("Go.").error
 
     copy = shutil.copytree(folder, tmp_path / "with-tools", copy_function=os.symlink)
@@ -59,9 +63,40 @@ def test_tools_go_through_a_template_that_takes_them_and_are_never_dropped(folde
     (copy / "tokenizer_config.json").unlink()
     (copy / "tokenizer_config.json").write_text(json.dumps(config))
     model = TransformersModel(copy, options={"max_tokens": 1})
-    read = [Agent(model, tools, max_steps=1).run("Go.").usage.prompt_tokens for tools in ([], [calculator])]
-    assert model.calling == "native" and read[1] > read[0] + 40
+    read = [
+        Agent(model, tools, max_steps=1, calling="native").run("Go.").usage.prompt_tokens
+        for tools in ([], [calculator])
+    ]
+    assert model.takes_tools and read[1] > read[0] + 40
 
 
 def test_a_prompt_past_the_window_is_an_overflow(folder):
     assert Agent(TransformersModel(folder, window=64)).run("word " * 100).status == "context_overflow"
+
+
+def test_calls_are_guided_and_a_step_reads_only_what_is_new(folder):
+    result = Agent(TransformersModel(folder), [calculator], max_steps=2).run("What is 17 * 23?")
+    first, second = (e.usage for e in read_journal(journal_path(result.run_id)) if e.type == "model_replied")
+    assert next(m.result.output["result"] for m in result.messages if m.role == "tool") == 391
+    assert second.cached_tokens >= first.prompt_tokens > 0
+
+
+def test_prompts_that_take_turns_keep_their_caches_and_their_replies(folder):
+    def ask(model, rules, question):
+        messages = [SystemMessage(content=f"{rules} " * 40), UserMessage(content=question)]
+        request = Request(messages, grammar='root ::= "是" [a-z ]{9}', sampling={"top_logprobs": 3})
+
+        async def asked():
+            async with model.connect() as complete:
+                return await complete(request, lambda text: None)
+
+        return asyncio.run(asked())
+
+    model = TransformersModel(folder)
+    for rules in ("Rhyme.", "Be brief."):
+        ask(model, rules, "Hello")
+    warm, cold = (ask(each, "Rhyme.", "Name a sea.") for each in (model, TransformersModel(folder)))
+    assert warm.usage.cached_tokens > 80 and cold.usage.cached_tokens == 0
+    assert warm.text == cold.text and re.fullmatch("是[a-z ]{9}", warm.text)
+    assert warm.first_token_odds == pytest.approx(cold.first_token_odds, abs=1e-3)
+    assert len(cold.first_token_odds) == 3

@@ -60,8 +60,8 @@ class ChatServer(ThreadingHTTPServer):
         self.responses, self.bodies, self.headers, self.paths = [], [], [], []
         self.hung_up = threading.Event()
         self.answers_gets = True
-        self.pages = {}
-        """What a GET finds where `answers_gets` is off."""
+        self.pages = {"/v1/models": None, "/api/version": None}
+        """What a GET finds in place of a response. Where `answers_gets` is off, it finds nothing else."""
 
     def will(self, *responses):
         self.responses = list(responses)
@@ -96,10 +96,11 @@ class Handler(BaseHTTPRequestHandler):
         self._begin()
 
     def _begin(self):
-        self.server.headers.append(self.headers)
-        self.server.paths.append(self.path)
+        if self.server.pages.get(self.path, True):  # not a look at what kind of server this is
+            self.server.headers.append(self.headers)
+            self.server.paths.append(self.path)
         waiting = self.server.responses
-        if self.command == "GET" and not self.server.answers_gets:
+        if self.command == "GET" and (not self.server.answers_gets or self.path in self.server.pages):
             page = self.server.pages.get(self.path)
             response = Response(json.dumps(page)) if page else refuses(404, "not found")
         else:

@@ -45,11 +45,13 @@ class Client(httpx.Client):
 
 
 @contextlib.contextmanager
-def in_a_thread(**flags):
+def in_a_thread(origins=(), **flags):
     recipe = with_settings(Recipe(**{"memory": True} | flags))
     with own_tools_of(recipe) as own:
         site = RecipeSite(recipe, own)
-    server = uvicorn.Server(uvicorn.Config(create_app(site, TOKEN), lifespan="off", log_level="error"))
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(site, TOKEN, (), origins), lifespan="off", log_level="error")
+    )
     with socket.create_server(("127.0.0.1", 0)) as listening:
         thread = threading.Thread(target=server.run, args=([listening],), daemon=True)
         thread.start()

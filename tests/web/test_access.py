@@ -6,6 +6,7 @@ import threading
 import httpx
 import pytest
 
+from smalti.errors import UsageError
 from smalti.web import guard, live
 from smalti.web.access import server_token
 from support.chat_server import pauses
@@ -117,3 +118,19 @@ def test_a_port_that_is_taken_or_a_missing_model_is_one_line():
         done = smalti("serve", "--port", taken.getsockname()[1])
     assert done.returncode == 1 and "Choose another --port" in done.stderr
     assert "Model not found" in smalti("serve", "--port", 0, "-m", "none.gguf").stderr
+
+
+def test_a_named_origin_may_call_with_the_token_but_not_with_the_cookie(serve):
+    app, page = serve(origins=["HTTP://localhost:3000/"]), {"Origin": "http://localhost:3000"}
+    with httpx.Client(base_url=app.url, trust_env=False) as browser:
+        asks = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+        assert browser.options("/v1/responses", headers=page | asks).status_code == 200
+        browser.get(app.link)
+        assert browser.get("/v1/models").status_code == 200
+        assert browser.get("/v1/models", headers=page).status_code == 401
+    allowed = app.get("/v1/models", headers=page).raise_for_status()
+    assert allowed.headers["Access-Control-Allow-Origin"] == page["Origin"]
+    refused = app.get("/v1/models", headers={"Origin": "http://localhost:3001"})
+    assert refused.status_code == 403 and "--allow-origin" in refused.text
+    with pytest.raises(UsageError, match="not an origin"):
+        serve(origins=["*"])

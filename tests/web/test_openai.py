@@ -357,3 +357,61 @@ def test_runs_at_the_same_time_are_not_mixed(app, server):
 
     server.will(echo)
     assert asyncio.run(ask_all()) == [" ".join([f"n{number}"] * 5) for number in range(20)]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_older_functions_are_called_in_their_own_shape(app, server, stream):
+    server.will(calls("weather", city="Oban"), says("Wet."))
+    create, more = (
+        client_of(app).chat.completions.create,
+        {"model": "m", "functions": [offered()[0]["function"]]},
+    )
+    first = create(messages=HELLO, function_call={"name": "weather"}, stream=stream, **more)
+    choices = [chunk.choices[0] for chunk in first] if stream else first.choices
+    (call,) = filter(None, ((c.delta if stream else c.message).function_call for c in choices))
+    assert (choices[-1].finish_reason, call.arguments) == ("function_call", '{"city": "Oban"}')
+    made = [
+        {"role": "assistant", "function_call": call.to_dict()},
+        {"role": "function", "name": "weather", "content": "Rain"},
+    ]
+    assert create(messages=[*HELLO, *made], **more).choices[0].message.content == "Wet."
+    assert server.bodies[-1]["messages"][-1]["content"] == "Rain"
+
+
+def test_what_local_servers_take_is_taken(app, server):
+    server.will(says("Fine."))
+    call = {"id": "call_0", "function": {"name": "weather", "arguments": "{}"}}
+    results = [{"role": "tool", "tool_call_id": "call_0", "content": text} for text in ("Sun", "Rain")]
+    messages = [{"role": "user", "content": ""}, {"role": "assistant", "tool_calls": [call, call]}, *results]
+    more = {"max_tokens": -1, "stop": list("abcde"), "presence_penalty": 0.5}
+    app.post("/v1/chat/completions", json={"model": "m", "messages": messages, **more}).raise_for_status()
+    (sent,) = server.bodies
+    assert (sent["max_tokens"], len(sent["stop"]), sent["presence_penalty"]) == (2048, 5, 0.5)
+    assert len({turn["tool_call_id"] for turn in sent["messages"][-2:]}) == 2
+
+
+def test_a_custom_tools_call_comes_back_as_text(app, server):
+    server.will(calls("patch", input="a b"))
+    tools = [{"type": "custom", "custom": {"name": "patch"}}]
+    reply = client_of(app).chat.completions.create(model="m", messages=HELLO, tools=tools)
+    assert reply.choices[0].message.tool_calls[0].custom.input == "a b"
+
+
+@pytest.mark.parametrize(
+    ("body", "start"),
+    [
+        (
+            {"messages": [{"role": "user", "content": [{"type": "video"}]}]},
+            "messages.0.content.0.type: Input should be",
+        ),
+        ({"stop": ["a"] * 65}, "stop: List should have at most 64"),
+        ({"tools": [{"type": "custom", "custom": {}}]}, "tools.0.custom.name: Field required"),
+    ],
+)
+def test_an_error_in_a_value_of_several_shapes_names_the_one_that_was_meant(app, body, start):
+    response = app.post("/v1/chat/completions", json={"model": "m", "messages": HELLO} | body)
+    assert response.json()["error"]["message"].startswith(start)
+
+
+def test_a_route_that_is_not_served_names_those_that_are(app):
+    assert "chat/completions, responses" in app.post("/v1/embeddings", json={}).json()["error"]["message"]

@@ -211,7 +211,8 @@ class Agent:
         ]
         tools = {tool.name: tool for tool in (*offered, *self.tools)}
         instructions = "\n\n".join(filter(None, [self.system_prompt or ROLE, *(e.instructions for e in own)]))
-        calling = started.calling if started else self.calling or model.calling
+        calling = await model.find_calling(started.calling if started else self.calling)
+        calling = started.calling if started else calling  # its history is written for that one
         strategy = STRATEGIES[calling](tools, instructions)
         now = datetime.now(timezone.utc)
         opening: events.Stored

@@ -7,9 +7,10 @@ from itertools import count
 from smalti.agent.extension import Extension, Proceed
 from smalti.agent.loop import Run
 from smalti.calling import Reply
-from smalti.errors import AnswerCutOff, StreamBroken, UnreadableReply
+from smalti.errors import AnswerCutOff, StopRun, StreamBroken, UnreadableReply
 from smalti.events import ReplyDiscarded
 from smalti.messages import AssistantMessage
+from smalti.models.chat_refusals import ONLY_THOUGHT
 from smalti.tools import Facts
 
 MOST_BROKEN_STREAMS = 3
@@ -34,6 +35,9 @@ class WholeReplies(Extension):
                     raise
                 await asyncio.sleep(0.25 * broken_streams)
         if reply.cut_off and not reply.problem and not reply.message.tool_calls:
+            if reply.message.reasoning and not reply.message.content and self._run.progress.rejected_in_a_row:
+                self._run.record(ReplyDiscarded(reason="it was cut off", raw=reply.raw, usage=reply.usage))
+                raise StopRun("answer_cut_off", ONLY_THOUGHT)
             # The half that was written is left out: it fills the window, and a model would only repeat it.
             return replace(reply, message=AssistantMessage(), problem=AnswerCutOff(reply.message.content))
         return reply

@@ -68,7 +68,7 @@ class Router(Model):
         turns.append(UserMessage(content=without_pasted_text(request)))
         try:
             small = await self.model_for(EASY)
-            grammar = write_choice_grammar(self._sources) if small.calling == "guided" else None
+            grammar = write_choice_grammar(self._sources) if await small.find_calling() == "guided" else None
             async with small.connect() as complete:
                 asked = Request(turns, grammar=grammar, examples=2 * len(_EXAMPLES))
                 completion = await complete(asked, lambda text: None)

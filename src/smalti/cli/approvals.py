@@ -36,17 +36,20 @@ def trust(
 ) -> None:
     """Let the MCP servers in a workspace's .mcp.json start, for as long as their entries stay the same.
 
+    Without that file, those of .vscode/mcp.json or .cursor/mcp.json.
+
     Example: smalti trust time
     """
     from smalti import grants
     from smalti.cli.terminal import printable
-    from smalti.mcp.config import WORKSPACE_FILE, read_servers
+    from smalti.mcp.config import EDITORS_FILES, WORKSPACE_FILE, read_servers
     from smalti.tools import Workspace
 
     root = Workspace(workspace).root
-    servers = {server.name: server for server in read_servers(root / WORKSPACE_FILE)}
+    file = next((name for name in (WORKSPACE_FILE, *EDITORS_FILES) if (root / name).exists()), WORKSPACE_FILE)
+    servers = {server.name: server for server in read_servers(root / file)}
     if unknown := [name for name in names or () if name not in servers]:
-        raise UsageError(f"{WORKSPACE_FILE} has no server {unknown[0]!r}. It has: {', '.join(servers)}.")
+        raise UsageError(f"{file} has no server {unknown[0]!r}. It has: {', '.join(servers)}.")
     for name in names or servers:
         grants.grant(root, servers[name].scope)
         print(printable(f"Trusted the {servers[name].scope}"))

@@ -19,6 +19,7 @@ from smalti.agent.tracing import Tracing
 from smalti.calling import check_strategy
 from smalti.cli.asking import ask_user
 from smalti.cli.memory import open_memory
+from smalti.cli.offering_ollama import model_of_ollamas
 from smalti.cli.recipe import Recipe
 from smalti.cli.toolbox import configured_servers, own_tools, servers_in, with_built_in
 from smalti.errors import UsageError
@@ -47,6 +48,8 @@ class _ConfiguredExpert(BaseModel):
 def agent_from(recipe: Recipe) -> Iterator[Agent]:
     """Its MCP servers last as long as the block."""
     recipe = with_settings(recipe)
+    if not (recipe.model or recipe.base_url or settings.text("MODEL") or settings.text("BASE_URL")):
+        recipe = replace(recipe, model=model_of_ollamas())
     with own_tools_of(recipe) as own:
         yield assembled(recipe, own, model_from)
 

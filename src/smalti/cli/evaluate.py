@@ -114,6 +114,8 @@ class _Flags:
 
     @contextlib.contextmanager
     def evaluation(self, tasks: Sequence["Case"]) -> Iterator["Evaluation"]:
+        import asyncio
+
         from smalti.agent import Router, allow_all, refuse_all
         from smalti.agent.agent import MAX_STEPS
         from smalti.agent.routing import open_model
@@ -127,7 +129,10 @@ class _Flags:
             chosen_tools(self.toolset, self.functions, servers_in(self.mcp), Path()) as tools,
         ):
             contenders = [
-                Contender(model, calling or (None if isinstance(model, Router) else model.calling))
+                Contender(
+                    model,
+                    calling or (None if isinstance(model, Router) else asyncio.run(model.find_calling())),
+                )
                 for model in [open_model(name, self.base_url) for name in self.models or [""]]
                 for calling in self.callings or [None]
             ]

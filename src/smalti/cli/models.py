@@ -16,13 +16,13 @@ app = typer.Typer(
 
 @app.command("list")
 def list_models() -> None:
-    """Show the catalogue, best first.
+    """Show the catalogue, best first, and the models of a running Ollama.
 
     Example: smalti models list
     """
     from smalti.cli.terminal import print_table
     from smalti.models.catalogue import CATALOGUE
-    from smalti.models.choosing import remembered_refusals
+    from smalti.models.choosing import ollamas_models, remembered_refusals
     from smalti.search import multilingual
     from smalti.search.embedder import EMBEDDERS, FastEmbedder
 
@@ -37,6 +37,7 @@ def list_models() -> None:
         )
         for name, e in CATALOGUE.items()
     ]
+    rows += [(name, "Ollama", "", "ready", "") for name in ollamas_models()]
     embedders = [
         (
             name,

@@ -1,7 +1,7 @@
 """From a command's flags and the MCP files to its tools."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from smalti import grants, settings
@@ -9,7 +9,7 @@ from smalti.cli.asking import read_answer
 from smalti.cli.terminal import note
 from smalti.errors import SmaltiError, UsageError
 from smalti.mcp import Server, read_servers, server_tools
-from smalti.mcp.config import WORKSPACE_FILE
+from smalti.mcp.config import EDITORS_FILES, WORKSPACE_FILE
 from smalti.skills import Skill, toolset
 from smalti.tools import Tool, load_functions
 
@@ -45,15 +45,19 @@ def servers_in(files: list[Path] | None) -> list[Server]:
 
 
 def configured_servers(workspace: Path) -> list[Server]:
-    """The user's own, and those of the workspace's file that the user trusts."""
+    """The user's own, and those of the workspace's files that the user trusts."""
     own_file, their_file = settings.home() / "mcp.json", workspace / WORKSPACE_FILE
-    own = read_servers(own_file) if own_file.is_file() else []
+    servers = read_servers(own_file) if own_file.is_file() else []
+    # An editor's servers may not be meant for Smalti, so nobody is asked about them.
+    for file in [workspace / name for name in EDITORS_FILES if grants.granted(workspace)]:
+        with suppress(SmaltiError):
+            servers += [server for server in read_servers(file) if grants.is_granted(workspace, server.scope)]
     try:
         theirs = read_servers(their_file) if their_file.is_file() else []
     except SmaltiError as error:  # it may be meant for another program
         note(f"Warning: {error} Its servers are left out.", "yellow")
-        return own
-    return own + [server for server in theirs if _is_trusted(server, workspace)]
+        return servers
+    return servers + [server for server in theirs if _is_trusted(server, workspace)]
 
 
 def _is_trusted(server: Server, workspace: Path) -> bool:

@@ -77,7 +77,7 @@ async def one_reply(
     keeper: PromptKeeper,
 ) -> Generated:
     """One step of the loop, with no tool run."""
-    strategy = STRATEGIES[chosen.model.calling](tools, instructions_in(messages))
+    strategy = STRATEGIES[await chosen.model.find_calling()](tools, instructions_in(messages))
     turns = [SystemMessage(content=strategy.system_prompt), *(m for m in messages if m.role != "system")]
     discarded: list[Event] = []
     async with chosen.model.connect() as complete:

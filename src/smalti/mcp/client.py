@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, contextmanager
@@ -13,8 +14,8 @@ from smalti.concurrency import in_background, wait_for_any
 from smalti.errors import SmaltiError
 from smalti.files.limits import MIB
 from smalti.loopback import may_use_proxy
-from smalti.mcp.config import Server
-from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool
+from smalti.mcp.config import Server, leave_out
+from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool, short_name
 from smalti.tools import Tool
 
 if TYPE_CHECKING:
@@ -29,29 +30,41 @@ _CLOSED = (-32000, "Connection closed")  # servers use the code too, and on Pyth
 
 @contextmanager
 def server_tools(servers: Iterable[Server], folder: str | os.PathLike[str] = ".") -> Iterator[list[Tool]]:
-    """The servers' tools, each named `server_tool`. Programs start in `folder`, and end with the block."""
+    """The servers' tools, each named `server_tool`. Programs start in `folder`, and end with the block.
+
+    A server that does not start is left out with a warning, unless none does.
+    """
     with ExitStack() as stack:
-        starting = []
+        starting, faults = [], []
         for server in servers:
+            try:
+                expanded = server.expanded(folder)
+            except SmaltiError as fault:
+                faults.append(fault)
+                continue
             log = cast("TextIO", stack.enter_context(tempfile.TemporaryFile("w+", errors="replace")))
             ready: Future[list[Tool]] = Future()
-            ended = stack.enter_context(
-                in_background(_hold_open(server, server.expanded(), folder, log, ready))
-            )
+            ended = stack.enter_context(in_background(_hold_open(server, expanded, folder, log, ready)))
             starting.append((server, log, ready, ended))
         tools: dict[str, Tool] = {}
+        deadline = time.monotonic() + START_SECONDS
         for server, log, ready, ended in starting:
-            wait_for_any(ready, ended, seconds=START_SECONDS)
+            wait_for_any(ready, ended, seconds=deadline - time.monotonic())
             if not ready.done():
-                cause = _cause(ended.exception()) if ended.done() else f"no answer in {START_SECONDS} s"
-                log.seek(0)
-                said = "".join(f" It said: {line[:300]}" for line in log.read().strip().splitlines()[-1:])
-                raise SmaltiError(f"The MCP server {server.name} did not start ({cause}).{said}")
-            for tool in ready.result():
+                faults.append(_not_started(server, log, ended))
+            for tool in ready.result() if ready.done() else ():
                 while tool.name in tools:  # to a server, `a-b`, `a.b` and `a_b` are three names
-                    tool.name += "_"
+                    tool.name = short_name(f"{tool.name}_")
                 tools[tool.name] = tool
+        leave_out(faults, has_others=any(ready.done() for _, _, ready, _ in starting))
         yield list(tools.values())
+
+
+def _not_started(server: Server, log: TextIO, ended: Future[None]) -> SmaltiError:
+    cause = _cause(ended.exception()) if ended.done() else f"no answer in {START_SECONDS} s"
+    log.seek(0)
+    said = "".join(f" It said: {line[:300]}" for line in log.read().strip().splitlines()[-1:])
+    return SmaltiError(f"The MCP server {server.name} did not start ({cause}).{said}")
 
 
 async def _hold_open(

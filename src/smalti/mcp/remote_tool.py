@@ -1,5 +1,6 @@
 """A tool that an MCP server declares."""
 
+import hashlib
 import json
 import logging
 import re
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 CALL_SECONDS = 300
 _COMPARED = 200
+_LONGEST_NAME = 64
+"""OpenAI's API allows no more."""
 
 Call = Callable[[str, dict[str, Any]], Awaitable["types.CallToolResult"]]
 
@@ -32,7 +35,7 @@ class RemoteTool(SchemaTool):
         # The server's hint may spare a warning from undo, but never an approval.
         read_only = bool(described.annotations and described.annotations.read_only_hint)
         options = ToolOptions(read_only=read_only, approval=True, view=_view, timeout=CALL_SECONDS)
-        name = re.sub(r"\W", "_", f"{prefix}_{described.name}")
+        name = short_name(re.sub(r"\W", "_", f"{prefix}_{described.name}"))
         schema = _usable(name, OutsideSchema(described.input_schema))
         super().__init__(function, name, described.description or "", schema, options)
         self._server_scope = server_scope
@@ -40,6 +43,12 @@ class RemoteTool(SchemaTool):
     @property
     def approval_scope(self) -> str:
         return f"{self.name} of the {self._server_scope}"
+
+
+def short_name(name: str) -> str:
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
 def _usable(name: str, schema: OutsideSchema) -> OutsideSchema:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -17,12 +17,22 @@ from smalti.tools import Facts, Tool, Workspace, execute
 from smalti.tools.executor import Ask
 
 
-async def serve_tools(tools: Iterable[Tool], workspace: Workspace, ask: Ask, timeout: float) -> None:
-    """Over stdio, until the client closes it."""
+async def serve_tools(
+    tools: Iterable[Tool],
+    workspace: Workspace,
+    ask: Ask,
+    timeout: float,
+    output_schemas: Mapping[str, dict[str, Any]] | None = None,
+    local: Collection[str] = (),
+) -> None:
+    """Over stdio, until the client closes it. `local` names the tools that reach nothing outside."""
     offered = {tool.name: tool for tool in tools}
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in offered.values()])
+        schemas = output_schemas or {}
+        return types.ListToolsResult(
+            tools=[_described(t, schemas.get(n), n in local) for n, t in offered.items()]
+        )
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         if params.name not in offered:
@@ -44,10 +54,14 @@ async def serve_tools(tools: Iterable[Tool], workspace: Workspace, ask: Ask, tim
             await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _described(tool: Tool) -> types.Tool:
-    hints = types.ToolAnnotations(read_only_hint=tool.options.read_only)
+def _described(tool: Tool, output_schema: dict[str, Any] | None, is_local: bool) -> types.Tool:
+    hints = types.ToolAnnotations(read_only_hint=tool.options.read_only, open_world_hint=not is_local)
     return types.Tool(
-        name=tool.name, description=tool.description, input_schema=tool.parameters, annotations=hints
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.parameters,
+        output_schema=output_schema,
+        annotations=hints,
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, Field
 
 from smalti.calling.guided.grammar import write_json_grammar
+from smalti.calling.guided.json_forms import OneValue
 from smalti.calling.reader.literals import load_value
 from smalti.calling.strategy import read
 from smalti.concurrency import in_background
@@ -143,7 +144,8 @@ async def _by_model(conversation: Conversation, model: "Model", most_chars: int)
     schema = _Summary.model_json_schema()
     request = Request(
         [SystemMessage(content=instructions), UserMessage(content=f"{text}\n\n{instructions}")],
-        grammar=write_json_grammar(schema) if model.calling == "guided" else None,
+        grammar=write_json_grammar(schema) if await model.find_calling() == "guided" else None,
+        json_form=OneValue(schema),
     )
     async with model.connect() as complete:
         content = read(await complete(request, lambda text: None), {}).message.content

@@ -13,6 +13,22 @@ DEFAULT_WINDOW = 8192
 """Where Smalti is the one to set the window."""
 
 
+class JsonForm(ABC):
+    """The reply that a grammar describes, as JSON, for a server that takes a schema but no grammar."""
+
+    @property
+    @abstractmethod
+    def schema(self) -> Mapping[str, Any]: ...
+
+    def reworded(self, message: Message) -> Message:
+        """A model copies the form of its earlier replies, so those must be JSON too."""
+        return message
+
+    @abstractmethod
+    def as_text(self, value: Any) -> str:
+        """What the grammar would have had the model write. Raises `ValueError` for another shape."""
+
+
 @dataclass(frozen=True)
 class Request:
     messages: Sequence[Message]
@@ -27,6 +43,8 @@ class Request:
     """True for a specialist's or a check's own prompt, which is not the conversation."""
     examples: int = 0
     """How many messages after the system prompt are worked examples, which are the same in every run."""
+    json_form: JsonForm | None = None
+    """Of the grammar. By default, the reply is one JSON string."""
 
 
 @dataclass
@@ -79,6 +97,10 @@ class Model(ABC):
     def identity(self) -> str:
         """What tells it from another model of the same name."""
         return self.name
+
+    async def find_calling(self, wanted: Calling | None = None) -> Calling:
+        """The strategy for a run that is about to start. A backend may first have to ask its server."""
+        return wanted or self.calling
 
     async def find_window(self) -> int | None:
         """The window, asked of the backend. A run asks once, and only when its conversation grows."""

@@ -19,8 +19,9 @@ from smalti.errors import ModelError, SmaltiError, StreamBroken
 from smalti.loopback import may_use_proxy
 from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
-from smalti.models.chat_refusals import NO_MEDIA, Refused, Unavailable, interpret
+from smalti.models.chat_refusals import NO_MEDIA, ONLY_THOUGHT, Refused, Unavailable, interpret
 from smalti.models.chat_wire import HistoryEncoder, ReplyAssembler
+from smalti.models.constraints.servers import LLAMA_CPP, ServerKind
 from smalti.models.resending import ResendingClient
 from smalti.redaction import redacted
 
@@ -63,6 +64,8 @@ class ChatClient:
     options: dict[str, Any]
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
+    kind: ServerKind | None = None
+    """None for a server that is not known. That is sent a grammar as llama.cpp is."""
     _history: HistoryEncoder = field(default_factory=HistoryEncoder)
     _has_doubted: bool = False
     _limit_name: str = "max_tokens"
@@ -102,7 +105,7 @@ class ChatClient:
         if request.tools:
             body["tools"] = list(request.tools)
         if request.grammar:
-            body["grammar"] = request.grammar
+            body |= (self.kind or LLAMA_CPP).fields(request)
         options = {**self.options, **request.sampling}
         if request.room and request.room < (options.get("max_tokens") or 0):
             options["max_tokens"] = request.room
@@ -150,10 +153,16 @@ class ChatClient:
         if not reply.finished or reply.reason in ("abort", "error") or doubted:
             raise StreamBroken(f"The reply from {self._server} broke off before its end.")
         _warn_of_dropped_prompt(request, sent_bytes, reply.completion.usage.prompt_tokens)
-        completion = reply.completion
-        if request.grammar and not (completion.text or completion.cut_off):
+        return self._apart_from_thought(request, reply.completion)
+
+    def _apart_from_thought(self, request: Request, completion: Completion) -> Completion:
+        if completion.text or completion.calls or not completion.reasoning:
+            return completion
+        if request.grammar and (request.is_aside or not completion.cut_off):
             # With thinking on, it is the thought that a grammar binds.
             completion.text, completion.reasoning = completion.reasoning, ""
+        elif request.is_aside and completion.cut_off and not request.sampling.get("logprobs"):
+            raise ModelError(ONLY_THOUGHT)
         return completion
 
     async def _read_reply(self, response: httpx.Response, reply: ReplyAssembler) -> None:
@@ -192,7 +201,9 @@ class ChatClient:
         body = redacted(
             body, [self.api_key] if self.api_key else ()
         )  # some servers quote the key that they refuse
-        return interpret(self._server, status, body, response.headers)
+        return interpret(
+            self._server, status, body, response.headers, self.kind.wider_window if self.kind else ""
+        )
 
     @property
     def _server(self) -> str:

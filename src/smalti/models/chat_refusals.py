@@ -13,10 +13,13 @@ _OVERFLOW = re.compile(
     r"exceed_context_size|exceeds the available context|maximum context length|context_length_exceeded"
     r"|context size has been exceeded|trying to keep the first|cannot truncate prompt|no user query found"
     r"|exceeds the context length|longer than the (model's )?context length|context length is only"
-    r"|longer than the maximum model length",
+    r"|longer than the maximum model length|greater than the context length"
+    r"|exceeds the maximum allowed length",
     re.IGNORECASE,
 )
-_WINDOW = re.compile(r"(?:n_ctx\W{1,4}|(?:context|model) (?:length|size)(?: is| of)?(?: only)? \(?)(\d{3,8})")
+_WINDOW = re.compile(
+    r"(?:n_ctx\W{1,4}|(?:context|model|allowed) (?:length|size)(?: is| of)?(?: only)? \(?)(\d{3,8})"
+)
 _UNPARSED_CALL = re.compile(
     r"failed to parse (tool call|input)|output that does not match the expected"  # llama.cpp
     # Ollama passes on the words of each family's parser.
@@ -27,6 +30,19 @@ _UNPARSED_CALL = re.compile(
 _NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|requires --jinja", re.IGNORECASE)
 NO_MEDIA = re.compile(r"image|audio|multimodal|\bvision|mmproj|content.{0,20} string", re.IGNORECASE)
 _LASTING = re.compile(r"jinja|chat.template|insufficient_quota|(image|audio) input|multimodal", re.IGNORECASE)
+_NOT_PULLED = re.compile(r"""model \\?["']([^"'\\]+)\\?["'] not found""")
+_NO_TEMPLATE = re.compile(
+    r"must provide a chat template|chat_template is not set|no chat template", re.IGNORECASE
+)
+_NO_MEMORY = re.compile(
+    r"more system memory|too large for system memory|out of memory|insufficient system resources"
+    r"|(unable|failed) to allocate",
+    re.IGNORECASE,
+)
+ONLY_THOUGHT = (
+    "The model used up its reply on thinking, which the server did not turn off. Turn it off in the server's "
+    "own settings, or choose a model that does not think. SMALTI_REPLY_TOKENS gives it more room."
+)
 
 
 class Refused(ModelError):
@@ -45,13 +61,14 @@ class Unavailable(ModelError):
         self.retry_after = retry_after
 
 
-def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> SmaltiError:
+def interpret(server: str, status: int, body: str, headers: httpx.Headers, wider: str = "") -> SmaltiError:
+    """`wider` says how this server's window is set."""
     said = _message_in(body)
     if _OVERFLOW.search(body):
         window = _WINDOW.search(body)
         return ContextOverflow(
             f"The conversation does not fit the model's window ({said}). "
-            "Send less text, or give the model a larger window.",
+            f"Send less text, or give the model a larger window{wider and f': {wider}'}.",
             int(window[1]) if window else None,
         )
     if _UNPARSED_CALL.search(body):
@@ -59,6 +76,19 @@ def interpret(server: str, status: int, body: str, headers: httpx.Headers) -> Sm
     answered = f"{server} answered {status} ({said})."
     if _NO_TOOLS.search(body):
         return Refused(f"{answered} Use --calling prompted.", body)
+    if _NO_MEMORY.search(body):
+        return ModelError(
+            f"{answered} The model does not fit in memory. Close other programs, choose a smaller model, "
+            "or give it a smaller window."
+        )
+    if _NO_TEMPLATE.search(body):
+        return ModelError(
+            f"{answered} Choose an instruct model, or start the server with --chat-template FILE."
+        )
+    if status == 404 and (missing := _NOT_PULLED.search(body)):
+        return ModelError(
+            f"{answered} `ollama pull {missing[1]}` gets it, and `ollama list` shows those it has."
+        )
     if status in (401, 403):
         return ModelError(f"{answered} The API key is missing or was refused: set SMALTI_API_KEY.")
     if status == 404 or 300 <= status < 400:

@@ -8,7 +8,8 @@ from itertools import dropwhile
 from pathlib import Path
 
 from smalti import settings
-from smalti.errors import ModelError, StorageError
+from smalti.concurrency import in_background
+from smalti.errors import ModelError, StorageError, UsageError
 from smalti.models import machine
 from smalti.models.base import Model
 from smalti.models.catalogue import CATALOGUE, Entry, models_folder
@@ -53,6 +54,7 @@ def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | Non
     if base_url:
         return OpenAICompatible(base_url, name) if name else OpenAICompatible(base_url)
     if not name:
+        _mention_ollama()
         return default_model()
     if name in CATALOGUE:
         return EmbeddedModel(download(CATALOGUE[name]), name=name)
@@ -65,6 +67,28 @@ def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | Non
             "or a server's model together with --base-url."
         )
     return EmbeddedModel(path)
+
+
+def would_download() -> bool:
+    """Whether the default model has yet to be fetched."""
+    return not any(entry.automatic and entry.path.exists() for entry in CATALOGUE.values())
+
+
+def ollamas_models() -> list[str]:
+    """As `choose_model` takes them. Empty where no Ollama is running."""
+    try:
+        with in_background(Ollama("").names_that_chat()) as names:
+            return [f"ollama:{name}" for name in names.result()]
+    except UsageError:  # OLLAMA_HOST is no address
+        return []
+
+
+def _mention_ollama() -> None:
+    if would_download() and (names := ollamas_models()):
+        log.warning(
+            "Ollama is running. To use a model of its own and download nothing, stop this and name one: %s.",
+            ", ".join(names),
+        )
 
 
 def default_model(wanted: str = "large") -> Model:

@@ -33,7 +33,7 @@ FAMILIES = (
     # The chat template leaves tools out, so a server would drop them without a word.
     Family(r"smollm2", calling_on_servers="prompted"),
     # Its template drops earlier calls, changes each midnight, and obeys a "/think" inside a file's name.
-    Family(r"smollm3|^smol3$", calling_on_servers="prompted", template="smollm3.jinja", sure_from=0.9),
+    Family(r"smollm3|^smol3\b", calling_on_servers="prompted", template="smollm3.jinja", sure_from=0.9),
     Family(r""),
 )
 

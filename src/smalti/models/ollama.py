@@ -2,21 +2,29 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import httpx
 
+from smalti.errors import ModelError
 from smalti.messages import media_in
 from smalti.models.base import DEFAULT_WINDOW, Request
 from smalti.models.chat_client import ChatClient
 from smalti.models.chat_wire import ReplyAssembler, encode_messages
+from smalti.models.constraints.json_forms import form_of
+from smalti.models.constraints.servers import OLLAMA, ServerKind
 from smalti.models.openai_compatible import OpenAICompatible
 
 PORT = 11434
 _LOOPBACK = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 _FIELDS = {"think": False, "truncate": False, "shift": False, "keep_alive": "15m"}
 _ONLY_FOR_OTHER_SERVERS = ("stream_options", "chat_template_kwargs", "reasoning_effort")
+_BESIDE_THE_OPTIONS = ("logprobs", "top_logprobs")
+_NO_TEMPLATE = "{{ .Prompt }}"
+_NO_PENALTY = {"repeat_penalty": 1, "presence_penalty": 0}
+"""An older Ollama's default, or a Modelfile's, would punish copying a name or a figure from the prompt."""
 
 
 class _OllamaClient(ChatClient):
@@ -28,6 +36,9 @@ class _OllamaClient(ChatClient):
         options |= {
             "num_predict" if name == "max_tokens" else name: v for name, v in request.sampling.items()
         }
+        fields |= {name: options.pop(name) for name in _BESIDE_THE_OPTIONS if name in options}
+        if request.grammar:
+            fields["format"] = form_of(request).schema
         takes_all = self._history.with_media and all(
             media.kind == "image" for media in media_in(request.messages)
         )
@@ -63,14 +74,15 @@ class _OllamaClient(ChatClient):
         # Each call comes whole.
         calls = [{"function": call["function"]} for call in message.get("tool_calls") or []]
         delta = {"content": message.get("content"), "reasoning": message.get("thinking"), "tool_calls": calls}
+        choice = {"delta": delta, "logprobs": {"content": received.get("logprobs")}}
         if not received["done"]:
-            return {"choices": [{"delta": delta}]}
+            return {"choices": [choice]}
         usage = {
             "prompt_tokens": received.get("prompt_eval_count"),
             "completion_tokens": received.get("eval_count"),
         }
         return {
-            "choices": [{"delta": delta, "finish_reason": received.get("done_reason") or "stop"}],
+            "choices": [choice | {"finish_reason": received.get("done_reason") or "stop"}],
             "usage": usage,
         }
 
@@ -127,7 +139,45 @@ class Ollama(OpenAICompatible):
             name: value for name, value in self.options.items() if name not in _ONLY_FOR_OTHER_SERVERS
         }
         lengths = {"num_predict": sampling.pop("max_tokens"), "num_ctx": self.window}
-        self.options = {**_FIELDS, **sampling, **lengths, **(options or {})}
+        self.options = {**_FIELDS, **_NO_PENALTY, **sampling, **lengths, **(options or {})}
+        self.kind, self._is_named = OLLAMA, False
+        self._lacks_a_template = False
+
+    async def recognise(self) -> ServerKind | None:
+        """Other programs copy its API, and not all of that."""
+        if "version" not in (await self._page("/api/version") or ()):
+            return None
+        with suppress(ModelError, AttributeError):  # a model that was not pulled is reported by the run
+            shown = await self._page("/api/show", {"model": self.name})
+            is_rendered = shown.get("remote_host") or "\nRENDERER " in shown.get("modelfile", "")
+            self._lacks_a_template = shown.get("template", "").strip() == _NO_TEMPLATE and not is_rendered
+        return OLLAMA
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[ChatClient]:
+        if self._lacks_a_template:
+            raise ModelError(
+                f"{self.name} has no chat template in Ollama, as is usual for an imported file. Add a "
+                "TEMPLATE to its Modelfile and run `ollama create` again, or give -m the GGUF file."
+            )
+        async with super()._connection() as client:
+            yield client
+
+    async def names_that_chat(self) -> list[str]:
+        """Of the models on this machine, the latest first. Empty where Ollama is not running."""
+        with suppress(ModelError, TypeError, KeyError, AttributeError):
+            return [
+                str(model["name"])
+                for model in (await self._page("/api/tags"))["models"]
+                if not model.get("remote_host") and not _only_embeds(model)
+            ]
+        return []
+
+
+def _only_embeds(listed: Mapping[str, Any]) -> bool:
+    if "capabilities" in listed:
+        return "completion" not in listed["capabilities"]
+    return "bert" in (listed.get("details") or {}).get("family", "") or "embed" in listed["name"]
 
 
 def is_ollamas_own_address(base_url: str) -> bool:

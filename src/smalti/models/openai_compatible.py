@@ -1,19 +1,39 @@
 """A model behind any OpenAI-compatible server."""
 
+import asyncio
+import logging
+import threading
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx
 
 from smalti import settings
-from smalti.errors import ModelError, UsageError
-from smalti.models.base import MAX_REPLY_TOKENS, Complete, Model
+from smalti.concurrency import off_loop
+from smalti.errors import ModelError, SmaltiError, UsageError
+from smalti.messages import Calling
+from smalti.models.base import MAX_REPLY_TOKENS, Complete, Completion, Model, OnText, Request
 from smalti.models.chat_client import ChatClient, authorisation, open_http, url_of, without_credentials
+from smalti.models.constraints.json_forms import NotAsAsked, ask_in_json
+from smalti.models.constraints.proof import Proof, forget_proof, prove
+from smalti.models.constraints.servers import KIND_NAMES, KINDS, ServerKind, kind_named
+from smalti.models.control_tokens import as_plain_text
 from smalti.models.families import family_of
 from smalti.models.windows import ask_window
 
-_LISTING_SECONDS = 2
+log = logging.getLogger(__name__)
+
+UNNAMED = "default"
+_LISTING_SECONDS = 5
+_first_looks: dict[str, threading.Lock] = {}
+"""By server, so that runs that start together ask it only once."""
+
+
+class NotListening(ModelError):
+    """The server is down, or still loading."""
 
 
 def request_options(model_name: str, overrides: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -34,6 +54,7 @@ class OpenAICompatible(Model):
         accepts: The kinds of media to send. A server that refuses one is asked again without it.
         retries: How often to ask again after an error that may pass.
         window: The model's window in tokens. By default, `SMALTI_CONTEXT`, or else the server is asked.
+        server: Its kind, such as `vLLM`, where a proxy hides that. By default, `SMALTI_SERVER`.
     """
 
     provider = "openai"
@@ -43,7 +64,7 @@ class OpenAICompatible(Model):
     def __init__(
         self,
         base_url: str,
-        model: str = "default",
+        model: str = UNNAMED,
         *,
         api_key: str | None = None,
         options: Mapping[str, Any] | None = None,
@@ -51,10 +72,15 @@ class OpenAICompatible(Model):
         accepts: Collection[str] = ("image", "audio"),
         retries: int = 3,
         window: int | None = None,
+        server: str | None = None,
     ) -> None:
         self.base_url = _checked_url(base_url)
         self.name = model
-        self.calling = family_of(model).calling_on_servers
+        self.kind = kind_named(named) if (named := server or settings.text("SERVER")) else None
+        self._is_named = self.kind is not None
+        self._chosen_calling: Calling | None = None
+        self._has_looked = self._has_warned = False
+        self._proof: Proof | None = None
         self.options = request_options(model, options)
         self.timeout = timeout
         self.accepts = accepts
@@ -69,6 +95,78 @@ class OpenAICompatible(Model):
     def identity(self) -> str:
         return f"{self.name} at {self.base_url}"
 
+    @property
+    def calling(self) -> Calling:
+        """`guided` once the server has proved that it obeys a constraint, unless another was set."""
+        chosen, plain = self._chosen_calling, family_of(self.name).calling_on_servers
+        if self._proof and chosen in (None, "guided"):
+            return plain if self._proof.fault else "guided"
+        return chosen or plain
+
+    @calling.setter
+    def calling(self, chosen: Calling) -> None:
+        self._chosen_calling = chosen
+
+    async def find_calling(self, wanted: Calling | None = None) -> Calling:
+        if (wanted := wanted or self._chosen_calling) and wanted != "guided":
+            return wanted
+        if not self._has_looked or (wanted and self.kind and not self._proof):
+            await off_loop(partial(self._look_once, must_prove=bool(wanted) or self._is_named))
+        plain = family_of(self.name).calling_on_servers
+        if self.kind and self._proof and self._proof.fault:
+            self._warn(
+                f"Using {plain} calls, since {self.kind.name} keeps to no constraint: {self._proof.fault}"
+            )
+            return plain
+        if wanted and self._has_looked and not self.kind:
+            self._warn(
+                "This server is not one that Smalti knows, so it may ignore the grammar of guided calls. "
+                f"If it is one of {KIND_NAMES}, set SMALTI_SERVER to that."
+            )
+        return "guided" if self._proof else wanted or plain
+
+    async def recognise(self) -> ServerKind | None:
+        """By its list of models, which may also tell the name of the only one."""
+        entries = await self._listing()
+        owners = {str(entry.get("owned_by")) for entry in entries}
+        kind = self.kind or next((kind for kind in KINDS if kind.owner in owners), None)
+        if kind and self.name == UNNAMED and len(entries) == 1:
+            self.name = str(entries[0]["id"])
+            self.options = family_of(self.name).options | self.options
+        return kind
+
+    def _look_once(self, must_prove: bool) -> None:
+        with _first_looks.setdefault(self.base_url, threading.Lock()):
+            if not (self._has_looked and (self._proof or not must_prove)):
+                asyncio.run(self._look(must_prove))
+
+    async def _look(self, must_prove: bool) -> None:
+        """After an error, the run's first request meets it again and reports it. The next run looks again."""
+        try:
+            found = await self.recognise()
+        except NotListening:
+            return
+        except ModelError:
+            found = None
+        self.kind = found or self.kind
+        if found or (self.kind and must_prove):
+            try:
+                async with self._connection() as client:
+                    self._proof = await prove(client.complete, self._to_prove)
+            except SmaltiError as error:
+                log.debug("The server could not be tried: %s", error)
+                return
+        self._has_looked = True
+
+    @property
+    def _to_prove(self) -> str:
+        return f"{self.identity} on {self.kind and self.kind.name}"
+
+    def _warn(self, text: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning("%s", text)
+
     async def find_window(self) -> int | None:
         return self.window or await ask_window(self.base_url, self._api_key, self.name)
 
@@ -80,25 +178,57 @@ class OpenAICompatible(Model):
             return []
 
     async def listed_names(self) -> list[str]:
-        url = url_of(self.base_url, self.models_route)
+        return [str(entry["id"]) for entry in await self._listing()]
+
+    async def _listing(self) -> list[dict[str, Any]]:
+        page = await self._page(self.models_route)
+        try:
+            return [{**entry, "id": entry["id"]} for entry in page["data"] or []]
+        except (TypeError, KeyError):
+            url = without_credentials(str(url_of(self.base_url, self.models_route)))
+            raise ModelError(f"{url} gives no list of models. A base URL usually ends in /v1.") from None
+
+    async def _page(self, route: str, body: Mapping[str, Any] | None = None) -> Any:
+        """None where it is not JSON."""
+        url, headers = url_of(self.base_url, route), authorisation(self._api_key)
         try:
             async with open_http(self.base_url, _LISTING_SECONDS) as http:
-                response = await http.get(url, headers=authorisation(self._api_key))
-            return [str(entry["id"]) for entry in response.raise_for_status().json()["data"] or []]
+                response = await http.request("POST" if body else "GET", url, json=body, headers=headers)
+            return response.raise_for_status().json()
         except httpx.HTTPStatusError as error:
+            may_pass = error.response.status_code == httpx.codes.SERVICE_UNAVAILABLE
             fault = f"answers HTTP {error.response.status_code}. Check the URL's path and SMALTI_API_KEY"
         except httpx.HTTPError as error:
+            may_pass = isinstance(error, httpx.ConnectError)
             fault = f"cannot be reached ({type(error).__name__}). Start the server, or correct the URL"
-        except (ValueError, TypeError, KeyError):
-            fault = "gives no list of models. A base URL usually ends in /v1"
-        raise ModelError(f"{without_credentials(str(url))} {fault}.")
+        except ValueError:
+            return None
+        raise (NotListening if may_pass else ModelError)(f"{without_credentials(str(url))} {fault}.")
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[ChatClient]:
+        async with open_http(self.base_url, self.timeout) as http:
+            yield self.client(
+                http, self.base_url, self._api_key, self.name, self.options, self.retries, self.kind
+            )
 
     @asynccontextmanager
     async def connect(self) -> AsyncIterator[Complete]:
-        async with open_http(self.base_url, self.timeout) as http:
-            yield self.client(
-                http, self.base_url, self._api_key, self.name, self.options, self.retries
-            ).complete
+        async with self._connection() as client:
+
+            async def complete(request: Request, on_text: OnText) -> Completion:
+                request = replace(request, messages=list(map(as_plain_text, request.messages)))
+                if not (request.grammar and self.kind and self.kind.takes_json):
+                    return await client.complete(request, on_text)
+                gives_odds = bool(self._proof and self._proof.gives_odds)
+                try:
+                    return await ask_in_json(client.complete, request, on_text, gives_odds)
+                except NotAsAsked:
+                    forget_proof(self._to_prove)
+                    self._has_looked = False
+                    raise
+
+            yield complete if self.kind else client.complete
 
 
 def _checked_url(base_url: str) -> str:

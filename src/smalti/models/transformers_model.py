@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import logging
 import os
 import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,11 +16,14 @@ from typing import TYPE_CHECKING, Any
 from smalti import settings
 from smalti.concurrency import off_loop
 from smalti.errors import ModelError
+from smalti.messages import Calling
 from smalti.models.base import DEFAULT_WINDOW, Complete, Completion, Model, OnText, Request
 from smalti.models.openai_compatible import request_options
 
 if TYPE_CHECKING:
     from smalti.models.transformers_runtime import Runtime
+
+log = logging.getLogger(__name__)
 
 
 class TransformersModel(Model):
@@ -64,7 +69,15 @@ class TransformersModel(Model):
         self._tokenizer_folder = Path(tokenizer).expanduser() if tokenizer else self.folder
         self._max_memory = max_memory
         self.takes_tools: bool = self._runtime.takes_tools
-        self.calling = "native" if self.takes_tools else "prompted"
+        self._takes_grammars = find_spec("llguidance") is not None
+        self._plain_calling: Calling = "native" if self.takes_tools else "prompted"
+        self.calling = "guided" if self._takes_grammars else self._plain_calling
+
+    async def find_calling(self, wanted: Calling | None = None) -> Calling:
+        if (wanted or self.calling) == "guided" and not self._takes_grammars:
+            log.warning("Using %s calls. For guided ones: pip install llguidance", self._plain_calling)
+            return self._plain_calling
+        return wanted or self.calling
 
     @property
     def identity(self) -> str:
@@ -88,6 +101,7 @@ class TransformersModel(Model):
 
     def _generate(self, request: Request, on_text: OnText, stopped: threading.Event) -> Completion:
         with self._turn:
+            request = request if self._takes_grammars else replace(request, grammar=None)
             options = {**self.options, **request.sampling}
             return self._runtime.generate(request, options, self.window, on_text, stopped)
 

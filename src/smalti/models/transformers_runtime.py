@@ -17,6 +17,7 @@ from smalti.messages import ToolSchema, Usage, UserMessage
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_wire import encode_messages
 from smalti.models.control_tokens import as_plain_text
+from smalti.models.transformers_decoding import FirstTokenOdds, HeldToGrammar, PromptCaches
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Runtime:
         self._max_memory = max_memory and {
             int(k) if str(k).isdecimal() else k: v for k, v in max_memory.items()
         }
-        self._folder, self._device_map = folder, device_map
+        self._folder, self._device_map, self._caches = folder, device_map, PromptCaches()
         on_cpu = device_map == "cpu" or not (torch.cuda.is_available() or torch.backends.mps.is_available())
         self._dtype = dtype or ("float32" if on_cpu else "auto")  # most CPUs are slow at half precision
         if self._dtype != "auto" and not isinstance(getattr(torch, self._dtype, None), torch.dtype):
@@ -75,20 +76,36 @@ class Runtime:
             sampling = {
                 name: options[name] for name in ("temperature", "top_p", "top_k", "min_p") if name in options
             }
-            written = self._model.generate(
+            cache, cached = self._caches.take(inputs["input_ids"][0].tolist())
+            first = FirstTokenOdds(self._tokenizer, options.get("top_logprobs", 0))
+            held = [HeldToGrammar(self._vocabulary, request.grammar)] if request.grammar else []
+            output = self._model.generate(
                 **inputs.to(self._model.device),
+                past_key_values=cache,
+                return_dict_in_generate=True,
+                logits_processor=[first, *held],
                 max_new_tokens=min(options["max_tokens"], window - length),
                 eos_token_id=ends,
                 pad_token_id=ends[0],
                 streamer=streamer,
                 stopping_criteria=[lambda tokens, scores, **others: stopped.is_set()],
                 **({"do_sample": True, **sampling} if options["temperature"] else {"do_sample": False}),
-            )[0, length:].tolist()
+            )
+        tokens = output.sequences[0].tolist()
+        self._caches.keep(tokens, output.past_key_values, window)
+        written = tokens[length:]
         has_ended = written[-1] in ends
         # Special tokens stay in, since some families mark their calls with them.
         text = self._tokenizer.decode(written[:-1] if has_ended else written)
-        usage = Usage(prompt_tokens=length, completion_tokens=len(written))
-        return Completion(text, cut_off=not has_ended, usage=usage)
+        usage = Usage(prompt_tokens=length, cached_tokens=cached, completion_tokens=len(written))
+        return Completion(text, cut_off=not has_ended, usage=usage, first_token_odds=first.odds)
+
+    @cached_property
+    def _vocabulary(self) -> Any:
+        import llguidance.hf
+
+        size = max(self._model.get_output_embeddings().weight.shape[0], len(self._tokenizer))
+        return llguidance.hf.from_tokenizer(self._tokenizer, size, self._ends()[0])
 
     @cached_property
     def _model(self) -> Any:

@@ -89,6 +89,8 @@ WITH_MEMORY_TOOLS = ("default", "long", "memory")
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
 STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task, *_SPECIALISTS, *_STAGING)]
 """Those that make sense outside a run."""
+REACHING_OUT = ("web_search", "web_fetch", "execute")
+"""Those that may deal with more than the workspace."""
 
 
 def toolset(name: str = "default") -> list[Skill]:

@@ -7,6 +7,7 @@ from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
@@ -16,20 +17,23 @@ from smalti.web import pages
 from smalti.web.access import Access
 from smalti.web.api import evaluations, files, memory, overview, runs, tools
 from smalti.web.failures import ErrorBody, HttpError, Json, error_body, error_response
-from smalti.web.guard import Guard
+from smalti.web.guard import Guard, checked_origin
 from smalti.web.openai import routes as openai
+from smalti.web.openai.responses import routes as responses
+from smalti.web.problems import likeliest_problem
 from smalti.web.service import Service
 from smalti.web.site import Site
 
 ROUTERS = (
     *(("/api", part.router) for part in (overview, runs, files, tools, memory, evaluations)),
     ("/v1", openai.router),
+    ("/v1", responses.router),
     ("", pages.router),
 )
 
 
-def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
-    """`hosts` are the names that it answers to, besides loopback's."""
+def create_app(site: Site, token: str, hosts: Collection[str] = (), origins: Collection[str] = ()) -> FastAPI:
+    """`hosts` are the names that it answers to, besides loopback's. Pages from `origins` may call it."""
     app = FastAPI(
         title="Smalti",
         version=version("smalti"),
@@ -42,7 +46,10 @@ def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
         },
     )
     service = app.state.service = Service(site, Access(token))
-    app.add_middleware(Guard, access=service.access, hosts=hosts)
+    origins = list(map(checked_origin, origins))
+    app.add_middleware(Guard, access=service.access, hosts=hosts, origins=origins)
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     described_token = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
     for prefix, router in ROUTERS:
         app.include_router(router, prefix=prefix, dependencies=described_token if prefix else [])
@@ -54,13 +61,14 @@ def create_app(site: Site, token: str, hosts: Collection[str] = ()) -> FastAPI:
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
-        if problem["type"] == "json_invalid" or isinstance(error.body, bytes):
+        if error.errors()[0]["type"] == "json_invalid" or isinstance(error.body, bytes):
             return error_response(HttpError("The body should be JSON, sent as application/json."))
-        return error_response(HttpError(f"{place}: {problem['msg']}."), place)
+        place, problem = likeliest_problem(error.errors(), error.body)
+        return error_response(HttpError(f"{place}: {problem}."), place)
     if isinstance(error, HTTPException):
         if isinstance(error.__cause__, HttpError):  # FastAPI wraps what is raised while it reads a body
             return error_response(error.__cause__)
-        return Json(error_body(HttpError(f"{error.detail}.")), error.status_code, error.headers)
+        is_unserved = error.status_code == 404 and request.url.path.startswith("/v1/")
+        hint = " Under /v1, Smalti serves chat/completions, responses and models." * is_unserved
+        return Json(error_body(HttpError(f"{error.detail}.{hint}")), error.status_code, error.headers)
     return error_response(error)

@@ -8,6 +8,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from smalti.errors import UsageError
 from smalti.files.limits import MIB
 from smalti.loopback import LOOPBACK_HOSTS
 from smalti.web.access import Access
@@ -29,9 +30,21 @@ _HEADERS = {
 }
 
 
+def checked_origin(given: str) -> str:
+    """As a browser writes it."""
+    found = re.fullmatch(r"([a-z][a-z0-9+.-]*)://([a-z0-9_.:\[\]-]+)/?", given.strip().lower())
+    if not found:
+        raise UsageError(
+            f"{given!r} is not an origin. One looks like http://localhost:3000, with no path or `*`."
+        )
+    return f"{found[1]}://{found[2]}".removesuffix({"http": ":80", "https": ":443"}.get(found[1], ""))
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, hosts: Collection[str]) -> None:
-        self._app, self._access = app, access
+    def __init__(
+        self, app: ASGIApp, access: Access, hosts: Collection[str], origins: Collection[str] = ()
+    ) -> None:
+        self._app, self._access, self._origins = app, access, origins
         self._hosts = {*LOOPBACK_HOSTS, *(host.lower() for host in hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -70,11 +83,17 @@ class Guard:
         found = _HOST.fullmatch(host)
         if not found or int(found[3] or 0) > 65535 or not self._is_ours(found[1] or found[2]):
             raise Forbidden("This server does not answer to that host name. --allow-host adds one.")
-        if request.headers.get("origin", f"http://{host}").lower() not in (
-            f"http://{host}",
-            f"https://{host}",
-        ):
-            raise Forbidden("Pages from another origin may not use this server.")
+        origin = request.headers.get("origin", f"http://{host}").lower()
+        if origin in (f"http://{host}", f"https://{host}"):
+            return
+        if origin not in self._origins:
+            raise Forbidden("Pages from another origin may not use this server. --allow-origin adds one.")
+        if (
+            not request.headers.get("authorization", "").lower().startswith("bearer ")
+        ):  # the cookie is ours alone
+            raise SignInNeeded(
+                "A page from another origin must send the token, as `Authorization: Bearer TOKEN`."
+            )
 
     def _is_ours(self, name: str) -> bool:
         try:

@@ -10,6 +10,7 @@ from starlette.responses import StreamingResponse
 from smalti.messages import ToolMessage
 from smalti.web.access import Access
 from smalti.web.live import LiveRuns
+from smalti.web.openai.responses.kept import KeptResponses
 from smalti.web.site import Site
 from smalti.web.turns import Turns
 
@@ -22,6 +23,7 @@ class Service:
     def __init__(self, site: Site, access: Access) -> None:
         self.site, self.access = site, access
         self.runs = LiveRuns()
+        self.responses = KeptResponses()
         self.turns = Turns(site, self.runs)
         self.calls_by_hand: deque[tuple[float, ToolMessage]] = deque(maxlen=LOGGED_CALLS)
 

@@ -22,12 +22,18 @@ _FILES_OF_A_RUN = 16
 
 
 def serve(
-    site: Site, host: str, port: int, other_hosts: Collection[str] = (), *, new_token: bool = False
+    site: Site,
+    host: str,
+    port: int,
+    other_hosts: Collection[str] = (),
+    *,
+    new_token: bool = False,
+    origins: Collection[str] = (),
 ) -> None:
     """Until Ctrl-C. Port 0 is any that is free."""
     listening = _listen(host, port)
     token = server_token(renew=new_token)
-    app = create_app(site, token, [host, *other_hosts])
+    app = create_app(site, token, [host, *other_hosts], origins)
     address = listening.getsockname()
     if not (address[0].startswith("127.") or address[0] == "::1"):
         log.warning(

@@ -7,6 +7,7 @@ from functools import partial
 from smalti.calling.guided import prompt
 from smalti.calling.guided.grammar import write_grammar, write_json_grammar
 from smalti.calling.guided.hooks import settled_answer
+from smalti.calling.guided.json_forms import OneValue, Step
 from smalti.calling.guided.relevance import needs_second_opinion, second_opinion
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
@@ -33,7 +34,8 @@ class Guided(Strategy):
 
     async def next_reply(self, facts: Facts, complete: Complete, emit: Emit) -> Reply:
         if not facts.tools and facts.answer_schema is not None:
-            request = Request(facts.messages, grammar=write_json_grammar(facts.answer_schema))
+            schema = facts.answer_schema
+            request = Request(facts.messages, grammar=write_json_grammar(schema), json_form=OneValue(schema))
             completion = await complete(request, lambda text: None)
             return Reply.of(completion, AssistantMessage(content=completion.text.strip()))
         if not facts.tools:
@@ -59,7 +61,8 @@ class Guided(Strategy):
             allowed = replace(review.allowed, answer=False) if facts.must_call else review.allowed
             grammar = write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema)
             hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
-            request = Request([*messages, *hint], grammar=grammar, examples=len(self._examples))
+            form = Step(facts.tools, allowed, called, facts.answer_schema)
+            request = Request([*messages, *hint], (), grammar, examples=len(self._examples), json_form=form)
             completion = await complete(request, _LiveAnswer(held, emit).add)
             reply = _read_marked(completion, facts.tools)
             calls = reply.message.tool_calls

@@ -1,17 +1,14 @@
 """From the tools' schemas, and what a step allows, to a grammar in llama.cpp's GBNF."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from smalti.calling.guided.allowed import Allowed, Argument, arguments_of, most_items
 from smalti.calling.guided.prompt import ANSWER_MARK, CALL_MARK, NO_CALL
 from smalti.messages import to_json
 from smalti.tools import Tool
 from smalti.tools.grounding import Doubt
 from smalti.tools.schema import Schema, alternatives, fixed_values
-
-MOST_CALLS = 6
-_MOST_COUNTED_ITEMS = 100
 
 _JSON_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
@@ -25,20 +22,8 @@ array ::= "[" (any (comma any)*)? "]"
 object ::= "{" (string colon any (comma string colon any)*)? "}"
 any ::= string | number | boolean | null | array | object
 """
-_JSON_TYPES = ("string", "integer", "number", "boolean", "null")
+JSON_TYPES = ("string", "integer", "number", "boolean", "null")
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n", "\0": r"\x00"})
-
-
-@dataclass(frozen=True)
-class Allowed:
-    """What the next reply may be."""
-
-    tools: Mapping[str, Mapping[str, Doubt]]
-    """Each tool that may be called, with those of its parameters that are held to a few choices."""
-    answer: bool = True
-    most_calls: int = MOST_CALLS
-    hint: str = ""
-    """Added to the prompt for this try, where the model must be left the choice."""
 
 
 def write_grammar(
@@ -101,20 +86,23 @@ class _Rules:
 
 
 def _call(tool: Tool, narrowed: Mapping[str, Doubt], seen: bool, rules: _Rules) -> str:
-    members = {}
-    for name, schema in tool.offered_parameters.items():
-        grounding = tool.groundings.get(name)
-        if name in narrowed:
-            value = _choices(narrowed[name], schema, rules)
-        elif name in tool.options.follow_up and not seen:
-            continue
-        elif grounding and grounding.grammar:
-            value = rf'"\"" ({grounding.grammar}) "\""'
-        else:
-            value = _value(schema, rules)
-        members[name] = f"{literal(f'{name}=')} {value}"
-    arguments = _members(members, [*tool.parameters["required"], *narrowed], rules)
-    return f'{literal(f"{tool.name}(")} {arguments} ")"'
+    arguments = list(arguments_of(tool, narrowed, seen))
+    members = {a.name: f"{literal(f'{a.name}=')} {_argument(a, rules)}" for a in arguments}
+    required = [argument.name for argument in arguments if argument.is_required]
+    return f'{literal(f"{tool.name}(")} {_members(members, required, rules)} ")"'
+
+
+def _argument(argument: Argument, rules: _Rules) -> str:
+    if doubt := argument.doubt:
+        escaped = [to_json(text)[1:-1] for text in doubt.choices]
+        choice = rules.add(several_of(escaped) if doubt.several else " | ".join(map(literal, escaped)))
+        return choice if argument.schema.get("type") == "integer" else rf'"\"" {choice} "\""'
+    return rf'"\"" ({argument.grammar}) "\""' if argument.grammar else _value(argument.schema, rules)
+
+
+def several_of(words: Iterable[str]) -> str:
+    choice = f"({' | '.join(map(literal, words))})"
+    return f'{choice} (" " {choice}){{0,5}}'
 
 
 def _members(members: Mapping[str, str], required: Iterable[str], rules: _Rules) -> str:
@@ -126,13 +114,6 @@ def _members(members: Mapping[str, str], required: Iterable[str], rules: _Rules)
         from_here = rules.add(f"{member} {after_one}" + ("" if name in needed else f" | {from_here}"))
         after_one = rules.add(f"(comma {member}){'' if name in needed else '?'} {after_one}")
     return from_here
-
-
-def _choices(doubt: Doubt, schema: Schema, rules: _Rules) -> str:
-    choice = rules.add(" | ".join(literal(to_json(text)[1:-1]) for text in doubt.choices))
-    if schema.get("type") == "integer":
-        return choice
-    return rf'"\"" {choice} (" " {choice}){{0,5}} "\""' if doubt.several else rf'"\"" {choice} "\""'
 
 
 def _value(schema: Any, rules: _Rules) -> str:
@@ -153,13 +134,14 @@ def _single_value(schema: Schema, rules: _Rules) -> str:
         return f'"[" {" comma ".join(_value(item, rules) for item in fixed)} "]"'
     if schema.get("type") == "array":
         item = _value(schema.get("items"), rules)
-        most = schema.get("maxItems", 0)  # without it, a small model may never close the list
-        items = f"{item} (comma {item})" + (f"{{0,{most - 1}}}" if 0 < most <= _MOST_COUNTED_ITEMS else "*")
+        most = most_items(schema)
+        more = f"(comma {item})" + (f"{{0,{most - 1}}}" if most else "*")
+        items = item if most == 1 else f"{item} {more}"  # llguidance refuses {0,0}
         return f'"[" ({items}){"" if schema.get("minItems") else "?"} "]"'
     if schema.get("type") == "object":
         member = rules.add(f"string colon {_value(schema.get('additionalProperties'), rules)}")
         return f'"{{" ({member} (comma {member})*)? "}}"'
-    return str(schema["type"]) if schema.get("type") in _JSON_TYPES else "any"
+    return str(schema["type"]) if schema.get("type") in JSON_TYPES else "any"
 
 
 def literal(text: str) -> str:

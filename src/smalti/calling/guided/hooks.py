@@ -5,7 +5,7 @@ Programs may override them, and the memory's tools do. With none overridden, not
 
 from collections.abc import Iterator, Sequence
 
-from smalti.calling.guided.grammar import Allowed
+from smalti.calling.guided.allowed import Allowed
 from smalti.messages import ToolCall, request_index
 from smalti.tools import Doubt, Facts, Grounding
 

@@ -26,6 +26,10 @@ CALL_MARK = "Tool: "
 ANSWER_MARK = "Answer:"
 # Offered a plain answer at the start, a small model invents one. Asked to name a tool, it finds one.
 NO_CALL = f"{CALL_MARK}none\n"
+HOW_TO_REPLY = (
+    f'Reply with "{CALL_MARK.strip()}" and the calls to make, or "{NO_CALL.strip()}". '
+    f'Then give "{ANSWER_MARK}" and your answer.'
+)
 
 _PYTHON_TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _REMINDERS = {"en": "Request: {}", "zh": "请求：{}\n" + IN_LANGUAGE["zh"]}
@@ -36,8 +40,7 @@ def system_prompt(instructions: str, tools: Mapping[str, Tool]) -> str:
         [
             f"{instructions}\n\nTools:",
             *map(describe, tools.values()),
-            f'\nReply with "{CALL_MARK.strip()}" and the calls to make, or "{NO_CALL.strip()}". '
-            f'Then give "{ANSWER_MARK}" and your answer.',
+            f"\n{HOW_TO_REPLY}",
             "Use a tool whenever one fits, and never make up what it would give. If it fails, say why.",
         ]
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smalti.calling.guided.grammar import Allowed
+from smalti.calling.guided.allowed import Allowed
 from smalti.calling.guided.hooks import Hooks
 from smalti.errors import OutcomeUnknown
 from smalti.language import fold

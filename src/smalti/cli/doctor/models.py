@@ -77,6 +77,13 @@ def _described(trial: Trial) -> str:
 
 def _check_server(model: OpenAICompatible) -> Remarks:
     names, server = asyncio.run(model.listed_names()), without_credentials(model.base_url)
+    calling = asyncio.run(model.find_calling())
+    if model.kind:
+        obeys = "obeys a constraint" if calling == "guided" else "has not shown that it obeys a constraint"
+        yield (
+            "ok" if calling == "guided" else "warning",
+            f"{model.kind.name} {obeys}, so calls are {calling}.",
+        )
     if {model.name, f"{model.name}:latest"} & set(names) or (model.name == "default" and len(names) == 1):
         yield "ok", f"{server} serves {names[0] if len(names) == 1 else model.name}."
     else:  # no fault, since llama.cpp's server answers to any name

@@ -1,1 +1,1 @@
-"""The chat completions API under `/v1`."""
+"""OpenAI's chat completions and Responses APIs, under `/v1`."""

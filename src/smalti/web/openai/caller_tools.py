@@ -12,7 +12,7 @@ from smalti.tools import Facts, Tool
 from smalti.tools.outside_schema import OutsideSchema
 from smalti.tools.repair import repair_arguments
 from smalti.tools.schema_tool import tool_of_another_program
-from smalti.web.openai.wire import ChatRequest, Function, NarrowedChoice, OfferedTool
+from smalti.web.openai.wire import ChatRequest, CustomTool, Function, NarrowedChoice, OfferedTool
 
 
 class CallerTools(Extension):
@@ -22,7 +22,7 @@ class CallerTools(Extension):
         functions, choice = [tool.function for tool in asked.tools or ()], asked.tool_choice
         if len({function.name for function in functions}) < len(functions):
             raise UsageError("Two tools have the same name.")
-        if isinstance(choice, OfferedTool):
+        if isinstance(choice, OfferedTool | CustomTool):
             functions = [function for function in functions if function.name == choice.function.name]
         elif isinstance(choice, NarrowedChoice):
             allowed = {tool.function.name for tool in choice.allowed_tools.tools}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,10 +15,12 @@ from smalti.messages import (
     ToolCall,
     ToolMessage,
     UserMessage,
+    new_call_id,
     request_index,
 )
 from smalti.web.limits import check_nesting
-from smalti.web.openai.wire import Call, Part, Turn
+from smalti.web.openai.attachments import text_of
+from smalti.web.openai.wire import Call, CustomCall, Part, Turn
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,(.*)", re.DOTALL)
 
@@ -31,40 +34,46 @@ class Conversation(NamedTuple):
 
 
 def conversation_in(turns: Sequence[Turn]) -> Conversation:
-    instructions = "\n\n".join(turn.text for turn in turns if turn.role in ("system", "developer"))
+    instructions = "\n\n".join(
+        turn.text for turn in turns if turn.role in ("system", "developer") and turn.text
+    )
     messages: list[Message] = []
-    unanswered: dict[str, ToolCall] = {}
+    unanswered: dict[str, deque[ToolCall]] = {}
+    """By the caller's ids. Some models give all their calls the same one."""
+    taken: set[str] = set()
     for number, turn in enumerate(turns):
         if turn.role == "tool":
-            if not (call := unanswered.pop(turn.tool_call_id or "", None)):
+            if not (waiting := unanswered.get(turn.tool_call_id or "")):
                 raise UsageError(f"messages.{number} is the result of no call in the message before it.")
+            call, text = waiting.popleft(), _with_files(turn)
             result = SkillResult(
-                skill_name=call.name, status="success", input=call.args, output={"result": turn.text}
+                skill_name=call.name, status="success", input=call.args, output={"result": text}
             )
-            messages.append(ToolMessage(tool_call_id=call.id, result=result, view=turn.text))
-        elif turn.role in ("user", "assistant"):
+            messages.append(ToolMessage(tool_call_id=call.id, result=result, view=text))
+        elif turn.role == "user":
             _check_answered(unanswered)
-            calls = [_call_in(call) for call in turn.tool_calls or () if turn.role == "assistant"]
-            unanswered = {call.id: call for call in calls}
-            messages += (
-                _said(turn)
-                if turn.role == "user"
-                else [AssistantMessage(content=turn.text, tool_calls=calls)]
-            )
+            messages += _said(turn)
+        elif turn.role == "assistant":
+            _check_answered(unanswered)
+            calls, unanswered = [], {}
+            for written in turn.tool_calls or ():
+                is_unique = written.id not in taken and not turn.function_call
+                calls.append(_call_in(written, written.id if is_unique else new_call_id()))
+                unanswered.setdefault(written.id, deque()).append(calls[-1])
+                taken.add(written.id)
+            messages.append(AssistantMessage(content=turn.text, tool_calls=calls))
     _check_answered(unanswered)
     if (at := request_index(messages)) < 0:
         return Conversation("", [], instructions, messages)
     return Conversation(instructions, messages[:at], messages[at].content, messages[at + 1 :])
 
 
-def _check_answered(calls: dict[str, ToolCall]) -> None:
-    if calls:
-        raise UsageError(
-            f"Each tool call needs a tool message after it. These have none: {', '.join(calls)}."
-        )
+def _check_answered(calls: dict[str, deque[ToolCall]]) -> None:
+    if ids := [call_id for call_id, waiting in calls.items() if waiting]:
+        raise UsageError(f"Each tool call needs a tool message after it. These have none: {', '.join(ids)}.")
 
 
-def _call_in(call: Call) -> ToolCall:
+def _call_in(call: Call | CustomCall, call_id: str) -> ToolCall:
     """Arguments that some model once garbled must not end the conversation."""
     written = call.function.arguments
     try:
@@ -72,13 +81,19 @@ def _call_in(call: Call) -> ToolCall:
         check_nesting(args)
     except (ValueError, RecursionError):
         args = {}
-    return ToolCall(id=call.id, name=call.function.name, args=args if isinstance(args, dict) else {})
+    return ToolCall(id=call_id, name=call.function.name, args=args if isinstance(args, dict) else {})
 
 
 def _said(turn: Turn) -> list[Message]:
     media = list(filter(None, map(_media_in, turn.content))) if isinstance(turn.content, list) else []
-    text = turn.text or ("What is this?" if media else "")
+    text = _with_files(turn)
+    text = text if text.strip() else "What is this?" if media else "(The message is empty.)"
     return [*([UserMessage(content="", media=media, note=True)] if media else ()), UserMessage(content=text)]
+
+
+def _with_files(turn: Turn) -> str:
+    files = [part.file for part in turn.content if part.file] if isinstance(turn.content, list) else []
+    return "\n\n".join(filter(None, [turn.text, *map(text_of, files)]))
 
 
 def _media_in(part: Part) -> Media | None:
