@@ -53,7 +53,7 @@ def from_the_engine(client: httpx.Client) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, httpx.Client(trust_env=False, timeout=600) as http:
-        os.environ["SMALTI_HOME"] = f"{home}/.home"
+        os.environ |= {"SMALTI_HOME": f"{home}/.home", "SMALTI_EMBEDDER": "none"}
         try:
             rounds = [(through_the_shell(sys.argv[1], home), from_the_engine(http)) for _ in range(10)][1:]
         finally:

@@ -12,7 +12,7 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-from smalti import Agent
+from smalti import Agent, settings
 from smalti.agent.journal import journal_path, read_journal
 from smalti.evaluation import Contender, Evaluation, Task, load_tasks
 from smalti.events import ModelReplied, ReplyDiscarded
@@ -60,7 +60,10 @@ def measure(model: EmbeddedModel, file: Path) -> None:
 
 
 if __name__ == "__main__":
+    usual = settings.home()
     for name in sys.argv[2:]:
         with tempfile.TemporaryDirectory() as home:
+            for kept in filter(Path.exists, (usual / "models", usual / "servers")):
+                Path(home, kept.name).symlink_to(kept)
             os.environ["SMALTI_HOME"] = home
             measure(EmbeddedModel(sys.argv[1]), Path(name))

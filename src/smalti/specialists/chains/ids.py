@@ -33,13 +33,10 @@ def invented_id(call: ToolCall, tool: Tool, facts: Facts) -> str | None:
 
 def has_a_guessed_number(call: ToolCall, tool: Tool, facts: Facts) -> bool:
     """It may be an id under another name. It may as well be 60 for "an hour", so this is only a doubt."""
-    known = numbers_known_from(
-        f"{facts.user_text}\n{facts.results_text}"
-    )  # worked examples are full of numbers
-    return any(
-        type(value := call.args.get(n)) is int and abs(value) not in known
-        for n in tool.parameters["required"]
-    )
+    # Not from the system prompt, whose worked examples are full of numbers.
+    known = numbers_known_from(f"{facts.user_text}\n{facts.results_text}")
+    values = (call.args.get(name) for name in tool.parameters["required"])
+    return any(type(value) is int and abs(value) not in known for value in values)
 
 
 def _all_text(facts: Facts) -> str:

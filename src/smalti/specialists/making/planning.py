@@ -73,11 +73,16 @@ async def plan_for(consult: Consult, facts: Facts, embedder: Embedder | None) ->
         )
         written = min(written, _steps_in(reply, sources), key=lambda own: len(_left_out(own, facts)))
     steps = [await _as_its_files_allow(step, consult, facts.request) for step in written]
-    if len(steps) == 1 and steps[0].action in _DONE_BY_THE_LOOP and _is_plain_text(steps[0]):
+    if len(steps) == 1 and _suits_the_general_tools(steps[0], facts):
         return [Step("edit")]
-    if list(map(str, steps)) == ["program"] and facts.named_missing and not facts.named_files:
-        return [Step("edit")]  # the general tools can write a new file, and run a program too
     return steps or [Step("none")]
+
+
+def _suits_the_general_tools(step: Step, facts: Facts) -> bool:
+    """They write plain text, and can run a program that reads none of the user's files."""
+    if str(step) == "program":
+        return bool(facts.named_missing) and not facts.named_files
+    return step.action in _DONE_BY_THE_LOOP and _is_plain_text(step)
 
 
 def _steps_in(reply: str, sources: Sequence[str]) -> list[Step]:
