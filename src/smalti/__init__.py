@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from smalti.agent import Agent, Extension, RunResult
     from smalti.errors import SmaltiError
+    from smalti.extraction import extract
     from smalti.tools import tool
 
-__all__ = ["Agent", "Extension", "RunResult", "SmaltiError", "tool"]
+__all__ = ["Agent", "Extension", "RunResult", "SmaltiError", "extract", "tool"]
 
 _HOMES = {
     "Agent": "agent",
     "Extension": "agent",
     "RunResult": "agent",
     "SmaltiError": "errors",
+    "extract": "extraction",
     "tool": "tools",
 }
 

@@ -147,3 +147,7 @@ class ApprovalNeeded(StopRun):
 
 def unknown_tool_message(name: str, valid_names: list[str]) -> str:
     return f"There is no tool named {name!r}. The tools are: {', '.join(valid_names) or '(none)'}."
+
+
+class NoText(UnsupportedFormat):
+    """A blank page, or a photo of something else."""

@@ -21,12 +21,15 @@ class Quote(Record):
     """As it stands in the file."""
     page: int | None = None
     line: int | None = None
+    scanned: bool = Field(default=False, exclude_if=lambda scanned: not scanned)
+    """True where the text was recognised in a picture, and so may be misread."""
+    box: list[float] | None = Field(default=None, exclude_if=lambda box: box is None)
+    """In a scan: left, top, right and bottom, as shares of the page's width and height."""
 
     @property
     def place(self) -> str:
-        return self.path + (
-            f", page {self.page}" if self.page else f", line {self.line}" if self.line else ""
-        )
+        within = f", page {self.page}" if self.page else f", line {self.line}" if self.line else ""
+        return f"{self.path}{within}{' (scanned)' * self.scanned}"
 
 
 class Query(Record):

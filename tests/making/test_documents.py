@@ -113,18 +113,18 @@ def test_only_values_that_stand_in_a_document_are_collected(make, pdf, write, wo
     pdf("b2.pdf", "Bill Z-1: 380 euros")
     pdf("b10.pdf", "Bill Z-2, 1450 in all")
     write("b3.pdf", b"damaged")
-    result = make(
-        "List them.", "collect *.pdf -> a.csv", "Bill | Sum", "Bill: Z-1\nSum: 380", "Bill: Z-2\nSum: 145"
-    )
+    first, second = ["Bill: Z-1\nSum: 380", "yes", "yes"], ["Bill: Z-2\nSum: 145", "yes", "Sum: 145"]
+    result = make("List them.", "collect *.pdf -> a.csv", "Bill: text | Sum: number", *first, *second)
     assert (workspace / "a.csv").read_text("utf-8-sig") == "File,Bill,Sum\nb2.pdf,Z-1,380\nb10.pdf,Z-2,\n"
-    assert result.assurance == "unchecked" and "Sum (b10.pdf), b3.pdf" in result.answer
+    assert result.assurance == "unchecked" and "b3.pdf, Sum (b10.pdf)" in result.answer
 
 
 def test_a_query_and_a_chart_of_documents_without_tables_use_their_values(make, write):
     write("a.txt", "Rye, 31 sacks")
     write("b.txt", "Oat, 44 sacks")
     steps, sql = "query *.txt -> s.csv\nchart *.txt -> s.png", "SELECT file, sacks FROM s"
-    result = make("Chart them.", steps, "Sacks", "Sacks: 31", "Sacks: 44", "bar | Sacks | a | b", sql, sql)
+    values = ["Sacks: number", "Sacks: 31", "yes", "Sacks: 44", "yes"]
+    result = make("Chart them.", steps, *values, "bar | Sacks | a | b", sql, sql)
     assert (result.assurance, result.evidence[-1].rows) == ("checked", [["a.txt", 31], ["b.txt", 44]])
 
 

@@ -32,7 +32,7 @@ def test_a_pdf_gives_its_text_and_names_pages_without_any(workspace, write):
         "file_type": "pdf",
         "truncated": False,
         "metadata": {"file_size_bytes": size, "page_count": 3},
-        "warnings": ["These pages have no text layer, and may be scanned: 2."],
+        "warnings": ["No text was found on these pages: 2."],
     }
 
 

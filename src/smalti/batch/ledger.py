@@ -29,17 +29,24 @@ _LINE_OPENING = b'{"id": '
 
 
 @contextmanager
-def open_ledger(rows: Iterable[Row], path: Path) -> Iterator["Ledger"]:
-    """All rows are read here, so a file that cannot be read is refused before any run begins."""
+def open_ledger(
+    rows: Iterable[Row], path: Path, *, of_files: bool = False, afresh: bool = False
+) -> Iterator["Ledger"]:
+    """All rows are read here, so a file that cannot be read is refused before any run begins.
+
+    With `of_files`, each row stands for a file, and the result of one that has changed or gone is dropped.
+    """
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:16]
     begun = settings.home() / "batches" / name
     try:
         begun.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # With no name, SQLite keeps a database in a temporary file, and little of it in memory.
         with FileLock(begun.with_suffix(".lock"), timeout=0), closing(sqlite3.connect("")) as database:
+            if afresh:
+                path.unlink(missing_ok=True)
             if not (path.exists() and begun.exists()):
                 write_durably(begun, new_run_id().encode())
-            yield Ledger(database, rows, path, begun.read_text(encoding="utf-8"))
+            yield Ledger(database, rows, path, begun.read_text(encoding="utf-8"), of_files)
     except Timeout:
         raise SmaltiError(f"Another batch is writing {path}. Wait for it, or stop it.") from None
     except OSError as error:
@@ -51,7 +58,14 @@ def open_ledger(rows: Iterable[Row], path: Path) -> Iterator["Ledger"]:
 class Ledger:
     """A row is known by its request, so rows may be added, removed or moved between two commands."""
 
-    def __init__(self, database: sqlite3.Connection, rows: Iterable[Row], path: Path, batch_id: str) -> None:
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        rows: Iterable[Row],
+        path: Path,
+        batch_id: str,
+        of_files: bool = False,
+    ) -> None:
         self._database, self._path = database, path
         database.executescript(_TABLES)
         self.total = 0
@@ -60,8 +74,10 @@ class Ledger:
             stored = to_json(row.model_dump() | {"run_id": f"{batch_id}-{key}"})
             database.execute("INSERT INTO rows VALUES (?, ?, ?)", (self.total, key, stored))
         if not self.total:
-            raise SmaltiError("The file holds no requests.")
+            raise SmaltiError("No file was found to read." if of_files else "The file holds no requests.")
         self._read_results()
+        if not of_files:
+            self._set_aside_strays()
         self.done: int = database.execute(
             "SELECT count(*) FROM rows JOIN results USING (key) WHERE final"
         ).fetchone()[0]
@@ -86,6 +102,11 @@ class Ledger:
                 "SELECT status, count(*) FROM rows JOIN results USING (key) GROUP BY status"
             )
         )
+
+    def results(self) -> Iterator[Result]:
+        """In the rows' order."""
+        lines = self._database.execute("SELECT line FROM rows JOIN results USING (key) ORDER BY place")
+        return (Result(**json.loads(line)) for (line,) in lines)
 
     def tidy(self) -> None:
         """Leaves one result for each row, in the rows' order."""
@@ -129,7 +150,6 @@ class Ledger:
                             f"Line {number} of {self._path} is not a batch's result. "
                             "The file is left alone. Remove that line, or give --out another name."
                         ) from None
-        self._set_aside_strays()
 
     def _set_aside_strays(self) -> None:
         strays = "FROM results WHERE key NOT IN (SELECT key FROM rows)"

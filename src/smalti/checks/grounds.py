@@ -8,6 +8,7 @@ from smalti.checks.numerals import numbers_known_from, unknown_operands
 from smalti.events import SubRunEnded
 from smalti.evidence import Answer, Calculation, Call, Evidence, File, Quote
 from smalti.files.documents import is_document
+from smalti.files.documents.locating import on_its_scanned_page
 from smalti.messages import ToolMessage, request_index
 from smalti.search.passages import sentence_spans
 from smalti.tools import Arithmetic, Facts, Tool
@@ -100,9 +101,11 @@ def _is_a_file(path: object, facts: Facts) -> bool:
 
 
 def _sentences(path: str, text: str, facts: Facts, *, is_start: bool) -> Iterator[Ground]:
-    has_lines = is_start and not is_document(facts.workspace.file(path))
+    file = facts.workspace.file(path)
+    has_lines = is_start and not is_document(file)
     line, counted = 1, 0
     for start, end in sentence_spans(text):
         line, counted = line + text.count("\n", counted, start), start
         quote = Quote(path=path, text=text[start:end], line=line if has_lines else None)
+        quote = on_its_scanned_page(quote, file) if is_document(file) else quote
         yield Ground(quote.text, (quote,), is_prose=True)

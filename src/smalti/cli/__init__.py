@@ -15,6 +15,7 @@ from smalti.cli import (
     doctor,
     engine,
     evaluate,
+    extract,
     index,
     memory,
     memory_versions,
@@ -49,6 +50,7 @@ app.command("stats")(stats.stats)
 app.command("approvals")(approvals.approvals)
 app.command("trust")(approvals.trust)
 app.command("batch")(batch.batch)
+app.command("extract")(extract.extract)
 app.command("eval")(evaluate.evaluate)
 app.command("doctor")(doctor.doctor)
 app.add_typer(plan.app, name="plan")

@@ -1,11 +1,11 @@
 """`smalti batch`"""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,7 @@ from smalti.cli.recipe import Recipe, with_agent_flags
 from smalti.errors import UsageError
 
 if TYPE_CHECKING:
+    from smalti.agent import Agent
     from smalti.batch import Ledger, Result, Row
     from smalti.scale import Station
 
@@ -32,9 +33,7 @@ def batch(
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where the requests stand. By default, `prompt`.")
     ] = None,
-    base_url: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="An OpenAI-compatible server. May be repeated.")
-    ] = None,
+    base_url: options.BaseUrls = None,
     concurrency: options.Concurrency = None,
     ray: options.RayAddress = None,
     as_json: options.Json = False,
@@ -43,7 +42,7 @@ def batch(
 
     Example: smalti batch questions.csv -w papers --out answers.jsonl
     """
-    from smalti.batch import fault_of, open_ledger, read_rows
+    from smalti.batch import answer, fault_of, open_ledger, read_rows
     from smalti.cli.terminal import note, print_json
     from smalti.scale import crew_for, spread
 
@@ -52,8 +51,8 @@ def batch(
         raise UsageError(f"The results cannot be saved as {out}. Name another file, in a folder that exists.")
     with open_ledger(read_rows(file, column), out) as ledger:
         if ledger.done < ledger.total:
-            with crew_for(partial(_station, recipe, base_url or [None], concurrency), ray) as crew:
-                _keep(spread(ledger.missing(), crew, fault_of), ledger)
+            with crew_for(partial(station, recipe, base_url or [None], concurrency, answer), ray) as crew:
+                keep(spread(ledger.missing(), crew, fault_of), ledger, "Requests")
         statuses = ledger.statuses()
     if as_json:
         print_json(
@@ -66,12 +65,12 @@ def batch(
         raise typer.Exit(FAILED)
 
 
-def _keep(results: Iterator["Result"], ledger: "Ledger") -> None:
+def keep(results: Iterator["Result"], ledger: "Ledger", what: str) -> None:
     from smalti.cli.terminal import counting, note, one_line
 
     failures = 0
     try:
-        with counting("Requests", ledger.total, ledger.done) as advance:
+        with counting(what, ledger.total, ledger.done) as advance:
             for result in results:
                 ledger.add(result)
                 advance()
@@ -85,11 +84,14 @@ def _keep(results: Iterator["Result"], ledger: "Ledger") -> None:
 
 
 @contextlib.contextmanager
-def _station(
-    recipe: Recipe, servers: list[str] | list[None], concurrency: int | None
+def station(
+    recipe: Recipe,
+    servers: list[str] | list[None],
+    concurrency: int | None,
+    do: Callable[["Agent", "Row"], Coroutine[Any, Any, "Result"]],
+    has_tools: bool = True,
 ) -> Iterator["Station[Row, Result]"]:
     from smalti.agent import Agent, allow_all, refuse_all
-    from smalti.batch import answer
     from smalti.cli.building import assembled, model_from, own_tools_of, with_settings
     from smalti.scale import Station
 
@@ -99,10 +101,11 @@ def _station(
         return agent.replace(approve=allow_all if recipe.yes else refuse_all, memory=memory)
 
     recipe = with_settings(recipe)
-    with own_tools_of(recipe) as own:
+    with contextlib.ExitStack() as stack:
+        own = stack.enter_context(own_tools_of(recipe)) if has_tools else []
         agents = [unattended(assembled(replace(recipe, base_url=url), own, model_from)) for url in servers]
         yield Station(
-            lambda row, server: answer(agents[server], row),
+            lambda row, server: do(agents[server], row),
             [concurrency or agent.model.slots for agent in agents],
             has_own_model=not hasattr(agents[0].model, "base_url"),
         )

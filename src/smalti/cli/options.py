@@ -27,6 +27,11 @@ ModelName = Annotated[
 BaseUrl = Annotated[
     str | None, typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server to use.")
 ]
+BaseUrls = Annotated[
+    list[str] | None,
+    typer.Option("--base-url", metavar="URL", help="An OpenAI-compatible server. May be repeated."),
+]
+Calling = Annotated[CallingChoice | None, typer.Option("--calling", help="How the model calls tools.")]
 WorkspaceFolder = Annotated[
     Path, typer.Option("--workspace", "-w", metavar="FOLDER", help="The folder that tools are confined to.")
 ]

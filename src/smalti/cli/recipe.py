@@ -64,7 +64,7 @@ def _from_flags(
     toolset: options.Toolset = None,
     functions: options.Functions = None,
     mcp: options.McpFiles = None,
-    calling: Annotated[options.CallingChoice | None, typer.Option(help="How the model calls tools.")] = None,
+    calling: options.Calling = None,
     max_steps: options.MaxSteps = None,
     tool_timeout: Annotated[
         int | None, typer.Option(min=1, metavar="SECONDS", help="How long a call may take. By default, 120.")

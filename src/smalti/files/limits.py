@@ -7,6 +7,7 @@ from smalti.errors import InvalidArgument, UnsupportedFormat
 
 MIB = 2**20
 MAX_TEXT_BYTES = 200 * MIB
+MAX_SEARCHED_TEXT_BYTES = 20 * MIB
 MAX_DOCUMENT_BYTES = 60 * MIB
 MAX_MEDIA_BYTES = 20 * MIB
 MAX_UNPACKED_BYTES = 500 * MIB
@@ -14,6 +15,8 @@ MAX_MARKUP_BYTES = 60 * MIB
 """Of the XML in a Word or PowerPoint file, which takes many times its size once it is parsed."""
 MAX_PARTS = 30_000
 MAX_PAGES = 5000
+MAX_SCANNED_PAGES = 1000
+MAX_PIXELS = 110_000_000
 
 
 def check_size(path: Path, limit: int) -> None:
@@ -25,6 +28,13 @@ def check_pages(path: Path, pages: int) -> None:
     if pages > MAX_PAGES:
         raise InvalidArgument(
             f"{path.name} has {pages:,} pages, which is over the limit of {MAX_PAGES:,}. Split it up."
+        )
+
+
+def check_scanned_pages(path: Path, pages: int) -> None:
+    if pages > MAX_SCANNED_PAGES:
+        raise InvalidArgument(
+            f"{path.name} is over the limit of {MAX_SCANNED_PAGES:,} scanned pages. Split it up."
         )
 
 

@@ -12,9 +12,10 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, TypeVar
 
 from smalti import settings
-from smalti.errors import ToolError
-from smalti.files.documents import Document, is_document, open_contents, read_document
-from smalti.files.limits import MIB, check_size
+from smalti.errors import NoText, ToolError
+from smalti.files.documents import document_in
+from smalti.files.limits import MAX_SEARCHED_TEXT_BYTES
+from smalti.files.scans import OutOfTime, check_time, is_picture
 from smalti.files.state import file_state
 from smalti.progress import reporting
 from smalti.search.keywords import Corpus
@@ -26,10 +27,10 @@ T = TypeVar("T")
 Kind = Literal["prose", "table", "rows"]
 """A table is found by a description of its columns, and by its rows."""
 
-MAX_INDEXED_TEXT_BYTES = 20 * MIB
+MAX_INDEXED_TEXT_BYTES = MAX_SEARCHED_TEXT_BYTES
 PER_FILE = 2**20
 """A passage's number is its file's times this, plus its place in the file."""
-_VERSION = f"3-{unicodedata.unidata_version}"
+_VERSION = f"4-{unicodedata.unidata_version}"
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
@@ -115,11 +116,15 @@ class FileIndex:
         for file_id in filter(None, [*gone, *(file_id for *_, file_id in stale)]):
             self._remove(file_id)
         deadline, unread = time.monotonic() + seconds, len(stale)
+        stale.sort(key=lambda entry: is_picture(entry[0]))
         for path, state, _ in reporting(stale, f"Indexing {len(stale):,} files"):
             if time.monotonic() > deadline:
                 break
-            self._add(path, state, table_bytes)
-            unread -= 1
+            with contextlib.suppress(OutOfTime):
+                if is_picture(path):
+                    check_time()  # before all of it is read, only to find that its text is not known
+                self._add(path, state, table_bytes)
+                unread -= 1
         self.db.execute("COMMIT")
         return self._coverage({*paths}, unread)
 
@@ -175,7 +180,11 @@ class FileIndex:
                 is_whole = file.stat().st_size <= table_bytes or table_bytes >= MAX_INDEXED_TEXT_BYTES
             entries = list(_entries(file, is_whole))[:PER_FILE]
         except (OSError, ToolError) as error:
-            problem = _encodable(str(error))  # one unreadable file must not hide the others
+            # A photo with no text is no gap in a search.
+            is_a_photo = is_picture(path) and isinstance(error, NoText)
+            problem = (
+                None if is_a_photo else _encodable(str(error))
+            )  # one unreadable file must not hide the others
         name = words_of(_encodable(str(PurePosixPath(path).with_suffix(""))))
         words = [[*name, *words_of(f"{passage.header}\n{passage.text}")] for _, passage in entries]
         sizes = [len(entries), sum(map(len, words)), sum(kind != "rows" for kind, _ in entries)]
@@ -214,13 +223,8 @@ def span_of(file_id: int) -> tuple[int, int]:
 def _entries(file: Path, with_text: bool) -> Iterator[tuple[Kind, Passage]]:
     is_table = is_table_file(file.name)
     if with_text:
-        if is_document(file):
-            document = read_document(file)
-        else:
-            check_size(file, MAX_INDEXED_TEXT_BYTES)
-            with open_contents(file) as contents:
-                document = Document(contents.read())
-        for passage in passages_in(document, has_lines=not is_document(file)):
+        document, has_lines = document_in(file)
+        for passage in passages_in(document, has_lines=has_lines):
             yield "rows" if is_table else "prose", passage
         if not is_table and "|" not in document.text:
             return

@@ -11,6 +11,7 @@ from itertools import islice
 from smalti.errors import ModelError, StorageError
 from smalti.files.documents import DOCUMENT_SUFFIXES
 from smalti.files.limits import MIB
+from smalti.files.scans import PICTURE_SUFFIXES, scanning_for
 from smalti.files.tables import TABLE_SUFFIXES
 from smalti.files.workspace import Workspace
 from smalti.language import is_unspaced
@@ -30,16 +31,27 @@ from smalti.search.words import words_of
 
 log = logging.getLogger(__name__)
 
-SEARCHED_SUFFIXES = (".txt", ".md", ".markdown", ".rst", *TABLE_SUFFIXES, *DOCUMENT_SUFFIXES)
-USUAL_SUFFIXES = (*SEARCHED_SUFFIXES, ".png", ".jpg", ".svg", ".json", ".html", ".py")
+SEARCHED_SUFFIXES = (
+    ".txt",
+    ".md",
+    ".markdown",
+    ".rst",
+    *TABLE_SUFFIXES,
+    *DOCUMENT_SUFFIXES,
+    *PICTURE_SUFFIXES,
+)
+USUAL_SUFFIXES = (*SEARCHED_SUFFIXES, ".svg", ".json", ".html", ".py")
 """A name with another ending, such as Node.js or example.com, is often no file's."""
 MOST_FILES = 50_000
 _TABLE_BYTES = MIB // 4
+_NOT_INDEXED = "{:,} files are not indexed yet. `smalti index` reads them all."
 _CANDIDATES = 40
 _MOST_SCORED_IN_FULL = 1000
 _TOO_FEW_TO_RANK = 3
 _MOST_WAITED_FOR = 300
 """Passages to embed for one search: about ten seconds on two cores."""
+_SCANNING_SECONDS = 60
+"""For one search. A folder may hold thousands of photos, which take a second or two each."""
 _ALL_KINDS: tuple[Kind, ...] = ("prose", "table", "rows")
 
 
@@ -81,12 +93,11 @@ def search_files(
     """Brings the index up to date first. A glance spends less time on that, and so may see less."""
 
     def search(index: FileIndex) -> Findings:
-        coverage = index.refresh(paths, table_bytes=_TABLE_BYTES, seconds=10 if is_glance else 120)
+        with scanning_for(0 if is_glance else _SCANNING_SECONDS if len(paths) > 1 else math.inf):
+            coverage = index.refresh(paths, table_bytes=_TABLE_BYTES, seconds=10 if is_glance else 120)
         findings = Findings(limits=list(coverage.problems))
         if coverage.unread:
-            findings.limits.append(
-                f"{coverage.unread:,} files are not indexed yet. `smalti index` reads them all."
-            )
+            findings.limits.append(_NOT_INDEXED.format(coverage.unread))
         if coverage.paths:
             _rank(index, coverage, query, embedder, is_glance, findings)
         return findings
@@ -186,7 +197,9 @@ def files_with_terms(
     """For a search that lists whole files: those with the most of the rarer terms, wherever they stand."""
 
     def search(index: FileIndex) -> Candidates:
-        coverage = index.refresh(paths, table_bytes=MAX_INDEXED_TEXT_BYTES, seconds=math.inf)
+        with scanning_for(_SCANNING_SECONDS):
+            coverage = index.refresh(paths, table_bytes=MAX_INDEXED_TEXT_BYTES, seconds=math.inf)
+        unread = [_NOT_INDEXED.format(coverage.unread)] if coverage.unread else []
         files_with: dict[str, int] = {}
         weights: defaultdict[int, float] = defaultdict(float)
         for term in terms:
@@ -196,7 +209,9 @@ def files_with_terms(
             for file_id, count in holding.items():
                 weights[file_id] += math.log(1 + len(coverage.paths) / len(holding)) * count / (count + 0.5)
         best = sorted(weights, key=lambda file_id: (-weights[file_id], coverage.paths[file_id]))[:most]
-        return Candidates({coverage.paths[i]: index.text_of(i) for i in best}, files_with, coverage.problems)
+        return Candidates(
+            {coverage.paths[i]: index.text_of(i) for i in best}, files_with, [*coverage.problems, *unread]
+        )
 
     return with_index(workspace.root, search)
 

@@ -1,7 +1,9 @@
 """What a specialist is given to work on, taken from the run that calls it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from smalti.checks.missing import NO_SUCH_FILE
 from smalti.concurrency import off_loop
@@ -14,7 +16,10 @@ from smalti.models.families import family_of
 from smalti.search.files import is_searched, searched_files
 from smalti.specialists.intent import asks_for_a_change, standing_alone
 from smalti.specialists.job import Job
-from smalti.tools import Facts
+from smalti.tools import Facts, Workspace
+
+if TYPE_CHECKING:
+    from smalti.agent.loop import Run
 
 
 async def job_for(question: str, facts: Facts) -> Job | Answer:
@@ -30,7 +35,6 @@ async def job_for(question: str, facts: Facts) -> Job | Answer:
 
 
 def bare_job(question: str, facts: Facts) -> Job:
-    from smalti.agent.briefing import embedder_beside
     from smalti.agent.loop import current_call
 
     if not current_call.get(None):
@@ -46,9 +50,17 @@ def bare_job(question: str, facts: Facts) -> Job:
         except ModelError as error:
             raise StopRun("model_error", str(error)) from error
 
+    return replace(
+        job_in(run, question, facts.workspace), consult=consult, language=language_of(facts.request)
+    )
+
+
+def job_in(run: "Run", question: str, workspace: Workspace, paths: Sequence[str] = ()) -> Job:
+    from smalti.agent.briefing import embedder_beside
+
     embedder, sure_from = embedder_beside(run.model), family_of(run.model.name).sure_from
-    language, takes_grammars = language_of(facts.request), run.model.live and run.takes_grammars
-    return Job(question, facts.workspace, (), consult, embedder, language, sure_from, takes_grammars)
+    takes_grammars = run.model.live and run.takes_grammars
+    return Job(question, workspace, paths, run.consult, embedder, "", sure_from, takes_grammars)
 
 
 def _files_meant(asked: Facts) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
+from smalti.errors import UnsupportedFormat
 from smalti.files.documents import Document, is_document, open_contents, read_document
 from smalti.files.limits import MIB
 from smalti.files.media import is_media, read_media
@@ -125,7 +126,7 @@ def read_file(
         listing = ls(path, workspace=workspace)
         return listing | {"passages": _passages_in_folder(listing, facts)}
     file = workspace.file(path)
-    if is_media(file):
+    if is_media(file) and (_model_takes_pictures() or not _has_text(file)):
         return {"source": workspace.relative(file), "media": read_media(file)}
     part = file_reader(path, max_chars, offset, workspace=workspace)
     # A small model does not page through a long document, so the places that matter come to it.
@@ -134,6 +135,21 @@ def read_file(
         passages = islice(rest.passages(), _PASSAGES if any(rest.counts.values()) else 0)
         part["passages"] = [" ".join(passage.text.split()) for passage in passages]
     return part
+
+
+def _model_takes_pictures() -> bool:
+    """Outside a run, the caller is another program, which may."""
+    from smalti.agent.loop import current_call
+
+    call = current_call.get(None)
+    return call is None or "image" in call[0].model.accepts
+
+
+def _has_text(file: Path) -> bool:
+    try:
+        return bool(_document(file).text)
+    except UnsupportedFormat:
+        return False
 
 
 def _passages_in_folder(listing: dict[str, Any], facts: Facts) -> dict[str, str]:

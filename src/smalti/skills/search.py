@@ -8,6 +8,7 @@ from pydantic import Field
 
 from smalti.errors import InvalidArgument
 from smalti.files.documents import DOCUMENT_SUFFIXES
+from smalti.files.scans import PICTURE_SUFFIXES
 from smalti.language import terms
 from smalti.search.files import files_with_terms
 from smalti.search.snippets import Matches
@@ -15,7 +16,7 @@ from smalti.skills import examples
 from smalti.tools import Folder, Keywords, Workspace, tool
 
 MAX_QUERY_CHARS = 1000
-_USUAL_TYPES = ("txt", "md", "markdown", "rst", "csv", "tsv", *DOCUMENT_SUFFIXES)
+_USUAL_TYPES = ("txt", "md", "markdown", "rst", "csv", "tsv", *DOCUMENT_SUFFIXES, *PICTURE_SUFFIXES)
 _SPARE_CANDIDATES = 15
 
 

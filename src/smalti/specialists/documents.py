@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from smalti.checks.numerals import figures_in, numbers_known_from
 from smalti.checks.restating import misstated
 from smalti.checks.support import names_not_in
+from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Calculation, Evidence
+from smalti.files.documents.locating import with_its_box
 from smalti.language import IN_LANGUAGE, is_unspaced, language_of, today
 from smalti.search.files import Findings, Hit
 from smalti.search.words import content_words, sought_words
@@ -53,7 +55,12 @@ async def answer_from_documents(job: Job, findings: Findings) -> Answer:
             return answer
     nearest = Excerpts(hits[:1], job.question, job.workspace).sentences
     nearest.sort(key=lambda sentence: -len(sentence.words.intersection(sought_words(job.question))))
-    return job.not_found([sentence.quote for sentence in nearest[:1]], findings.limits)
+    return job.not_found(await _quotes(job, nearest[:1]), findings.limits)
+
+
+async def _quotes(job: Job, sentences: Sequence[Sentence]) -> list[Evidence]:
+    quotes = [sentence.quote for sentence in sentences]
+    return await off_loop(lambda: [with_its_box(quote, job.workspace.file(quote.path)) for quote in quotes])
 
 
 def _language_of(hit: Hit) -> str:
@@ -70,7 +77,7 @@ async def _answer(job: Job, excerpts: Excerpts, question: str) -> Answer | None:
     known = f"{excerpts} {question} {text}"
     is_faithful = not (names_not_in(known, reading.answer) or misstated(reading.answer, known))
     is_checked = chance >= job.sure_from and is_faithful and reading.has_the_words
-    evidence: list[Evidence] = [*(sentence.quote for sentence in reading.cited), *reading.sums]
+    evidence = [*await _quotes(job, reading.cited), *reading.sums]
     return Answer(text=reading.answer, assurance="checked" if is_checked else "unchecked", evidence=evidence)
 
 

@@ -1,18 +1,22 @@
 """Answers a question from whichever holds the answer: a table, or the documents."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from smalti.evidence import Answer
 from smalti.search.file_index import Found
 from smalti.search.files import Findings
 from smalti.specialists.documents import answer_from_documents
-from smalti.specialists.intent_prompts import TABLE_FITS
+from smalti.specialists.intent_prompts import ONE_OR_EACH, TABLE_FITS, to_spread
 from smalti.specialists.job import Job
+from smalti.tables.sources import is_table_file
 
 _FEW_TABLES = 3
 _MOST_TABLES = 4
 _SHARE_OF_BEST_SCORE = 0.3
 _DESCRIPTION_CHARS = 300
+_FILES_NAMED = 3
+_SURE_OF_EACH = 0.7
 # The model's probability that a table suits the question, from which it is:
 _WORTH_A_QUERY, _WORTH_A_CHECK, _BETTER_THAN_PROSE = 0.015, 0.05, 0.5
 
@@ -20,6 +24,10 @@ _WORTH_A_QUERY, _WORTH_A_CHECK, _BETTER_THAN_PROSE = 0.015, 0.05, 0.5
 async def answer_from_files(job: Job) -> Answer:
     """Some query runs on any table, and two may well agree, so the model is asked whether the table suits."""
     findings = await job.search()
+    if paths := await _each_to_read(job, findings):
+        from smalti.specialists.collecting import answer_from_each
+
+        return await answer_from_each(job, paths)
     if not (cards := _tables_by_score(findings)):
         return await answer_from_documents(job, findings)
     has_prose, prose_leads = bool(findings.of_kind("prose")), findings.hits[0].found.kind == "prose"
@@ -39,6 +47,24 @@ async def answer_from_files(job: Job) -> Answer:
     if answer.assurance == "checked" and fit < _WORTH_A_CHECK:
         return answer.model_copy(update={"assurance": "unchecked"})
     return answer
+
+
+async def _each_to_read(job: Job, findings: Findings) -> list[str]:
+    """The documents beside the best one, if the question is about them all."""
+    if not (job.takes_grammars and findings.hits and findings.hits[0].found.kind == "prose"):
+        return []
+    best, documents = (
+        PurePosixPath(findings.hits[0].found.path),
+        [p for p in job.paths if not is_table_file(p)],
+    )
+    # Folders beside its own, such as one for each month, hold more of the kind, unless they are at the top.
+    folder = best.parent.parent if len(best.parent.parts) > 1 else best.parent
+    paths = [path for path in documents if PurePosixPath(path).is_relative_to(folder)]
+    if len(paths) < 2:
+        return []
+    names = ", ".join(dict.fromkeys([str(best), *paths[:_FILES_NAMED]]))
+    chances = await ONE_OR_EACH.chances(job.consult, to_spread(names, job.question), ("one", "each"))
+    return paths if chances["each"] >= _SURE_OF_EACH else []
 
 
 def _tables_by_score(findings: Findings) -> list[Found]:

@@ -8,7 +8,10 @@ from typing import Literal
 
 from smalti.calling.guided.grammar import write_choice_grammar
 from smalti.concurrency import off_loop
+from smalti.errors import ToolError
+from smalti.files.documents import read_document
 from smalti.files.media import is_media
+from smalti.files.scans import is_picture
 from smalti.messages import Message, is_note, is_request, request_index
 from smalti.search.embedder import Embedder
 from smalti.search.files import USUAL_SUFFIXES, search_files, searched_files
@@ -81,9 +84,18 @@ async def way_for(
     ):
         way = "files"
     named = [*facts.named_files, *(p for p in facts.named_missing if p.lower().endswith(USUAL_SUFFIXES))]
-    if (way == "talk" and named) or any(is_media(Path(path)) for path in named):
+    media = [path for path in named if is_media(Path(path))]
+    if (way == "talk" and named) or (media and not await off_loop(partial(_all_hold_text, facts, media))):
         return "tools"
     return "talk" if way == "files" and not named and await _was_already_said(consult, facts) else way
+
+
+def _all_hold_text(facts: Facts, paths: Sequence[str]) -> bool:
+    """A picture with none can only be shown to the model."""
+    try:
+        return all(is_picture(path) and read_document(facts.workspace.file(path)).text for path in paths)
+    except (ToolError, OSError):
+        return False
 
 
 def _files_speak_of(facts: Facts, embedder: Embedder | None) -> bool:

@@ -180,3 +180,25 @@ WHICH_FILE = Prompt(
     ],
     most_tokens=100,
 )
+
+
+def to_spread(paths: str, question: str) -> str:
+    return f"Files: {paths}\nQuestion: {question}\nOne or each?"
+
+
+ONE_OR_EACH = Prompt(
+    "tell whether every file must be read",
+    "Where is the answer? one: it stands in one of the files. each: a value must be taken from each file, and the values "
+    "then compared, counted or added up.",
+    [
+        (to_spread("lease-1.pdf, lease-2.pdf, lease-3.pdf", "Which lease runs out first?"), "each"),
+        (to_spread("Rivers.pdf, Mills.md, Wool.docx", "Which river is the longest?"), "one"),
+        (to_spread("送货单1.jpg, 送货单2.jpg, 送货单3.jpg", "第二张送货单是哪天的？"), "one"),
+        (to_spread("送货单1.jpg, 送货单2.jpg, 送货单3.jpg", "这些单子一共多少钱？"), "each"),
+        (to_spread("gym.pdf, vans.txt, choir.md", "How much is the locker in all?"), "one"),
+        (to_spread("0412.png, 0413.png, 0420.png", "How many of the tickets cost over 20?"), "each"),
+        (to_spread("古塔.docx, 渡轮.md, 泳池.pdf", "一共有多少座塔？"), "one"),
+        (to_spread("lease-1.pdf, lease-2.pdf, lease-3.pdf", "What is the rent for Mill Lane?"), "one"),
+    ],
+    most_tokens=2,
+)

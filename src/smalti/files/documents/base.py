@@ -1,7 +1,8 @@
 """What every kind of document is read into."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from smalti.errors import UnsupportedFormat
@@ -18,6 +19,25 @@ class Document:
     warnings: list[str] = field(default_factory=list)
     pages: list[tuple[int, int]] = field(default_factory=list)
     """Where each page begins in the text, and its number."""
+    scanned: Collection[int] = ()
+    """The numbers of the pages whose text was recognised in a picture."""
+
+
+def paged(texts: Sequence[str], scanned: Collection[int]) -> Document:
+    filled = {number: text for number, text in enumerate(texts, 1) if text}
+    starts = accumulate((len(text) + 2 for text in filled.values()), initial=0)
+    blank = [number for number in range(1, len(texts) + 1) if number not in filled]
+    told = {
+        "These pages were read from a scan, so a character may be wrong": [n for n in scanned if n in filled],
+        "No text was found on these pages": blank,
+    }
+    warnings = [
+        f"{what}: {', '.join(map(str, pages[:20]))}{' and more' * bool(pages[20:])}."
+        for what, pages in told.items()
+        if pages
+    ]
+    pages = list(zip(starts, filled, strict=False))
+    return Document("\n\n".join(filled.values()), {"page_count": len(texts)}, warnings, pages, scanned)
 
 
 def table_row(cells: Iterable[str]) -> str:

@@ -1,25 +1,31 @@
-"""The text layer of a PDF."""
+"""The text of a PDF: its text layer, and what its scanned pages show."""
 
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2
+from PIL.Image import Image
 from pypdfium2 import raw
 
-from smalti.errors import UnsupportedFormat
-from smalti.files.documents.base import Document
+from smalti.errors import NoText
+from smalti.files.documents.base import Document, paged
 from smalti.files.documents.pdf_forms import annotations_on, fill_in
 from smalti.files.documents.pdf_looks import spell_out
-from smalti.files.limits import check_pages, damaged_file, locked_file
+from smalti.files.documents.pdf_scans import looks_scanned, picture_of
+from smalti.files.limits import check_pages, check_scanned_pages, damaged_file, locked_file
+from smalti.files.scans import scan_of
+from smalti.files.scans.layout import Scan
+from smalti.progress import reporting
 
 _ONE_AT_A_TIME = threading.RLock()  # PDFium is not thread-safe, even across documents
 _WORD_AND_GAP = re.compile(r"(\S+)\s*")
 _FEWEST_ROWS = 3
+_MORE_THAN_THE_LAYER = 1.2
 _BREAK_IN_A_WORD = re.compile(r"(?<=[^\W\dA-Z])[\ufffe\x02](?=[^\W\dA-Z])")
 _OTHER_LINE_ENDS = str.maketrans("\ufffe\x02", "--", "\r")
 """PDFium joins two lines at a hyphen, which in a code or a name is to stay."""
@@ -41,20 +47,36 @@ def read_pdf(path: Path) -> Document:
     with opened_pdf(path) as pdf:
         pdf.init_forms()
         pages = [_page_text(pdf, number) for number in range(len(pdf))]
+        pictured = [n + 1 for n, text in enumerate(pages) if looks_scanned(pdf, n, text)]
+    check_scanned_pages(path, len(pictured))
+    scans = {
+        n: scan for n in reporting(pictured, f"Reading {path.name}") if (scan := _scan(path, n, pages[n - 1]))
+    }
+    pages = [scans[n].text if n in scans else text for n, text in enumerate(pages, 1)]
     if not any(pages):
-        raise UnsupportedFormat(
-            f"{path.name} has no text layer, so it is probably scanned and cannot be read."
-        )
-    blank = [str(number) for number, text in enumerate(pages, 1) if not text]
-    listed = ", ".join(blank[:20]) + (" and more" if blank[20:] else "")
-    filled = {number: text for number, text in enumerate(pages, 1) if text}
-    starts = accumulate((len(text) + 2 for text in filled.values()), initial=0)
-    return Document(
-        "\n\n".join(filled.values()),
-        {"page_count": len(pages)},
-        [f"These pages have no text layer, and may be scanned: {listed}."] if blank else [],
-        list(zip(starts, filled, strict=False)),
-    )
+        raise NoText(f"No text was found in {path.name}, typed or scanned.")
+    return paged(pages, list(scans))
+
+
+def scan_in_pdf(path: Path, page: int) -> Scan | None:
+    """None for a page that is read by its text layer."""
+    with opened_pdf(path) as pdf:
+        pdf.init_forms()
+        text = _page_text(pdf, page - 1)
+        is_pictured = looks_scanned(pdf, page - 1, text)
+    return _scan(path, page, text) if is_pictured else None
+
+
+def _scan(path: Path, page: int, layer: str) -> Scan | None:
+    """A caption under a photo is better read from the text layer."""
+
+    def draw() -> Image:
+        with opened_pdf(path) as pdf:
+            return picture_of(pdf, page - 1)
+
+    scan = scan_of(path, page, draw)
+    found, known = (sum(map(str.isalnum, text)) for text in (scan.text, layer))
+    return scan if found > _MORE_THAN_THE_LAYER * known else None
 
 
 def _page_text(pdf: pypdfium2.PdfDocument, number: int) -> str:

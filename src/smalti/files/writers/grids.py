@@ -25,7 +25,19 @@ class Measure:
     unit: str
 
 
-Cell = str | int | float | Decimal | bool | datetime.date | Measure | None
+Value = str | int | float | Decimal | bool | datetime.date | Measure | None
+
+
+@dataclass(frozen=True)
+class Noted:
+    """A value that a workbook shows with a note, and in colour if it is doubtful."""
+
+    value: Value
+    note: str
+    is_doubtful: bool = False
+
+
+Cell = Value | Noted
 Row = Sequence[Cell]
 
 
@@ -64,10 +76,16 @@ def _reader(types: ColumnTypes, column: str) -> Callable[[str], Cell]:
     return read
 
 
+def plain(cell: Cell) -> Value:
+    return cell.value if isinstance(cell, Noted) else cell
+
+
 def as_text(cell: Cell) -> str:
     match cell:
         case None:
             return ""
+        case Noted():
+            return as_text(cell.value)
         case bool():
             return str(cell).upper()
         case float() | Decimal():

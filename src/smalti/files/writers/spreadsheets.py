@@ -12,13 +12,27 @@ from typing import Any
 
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.files.formulas import SEPARATORS, as_plain_cell
-from smalti.files.writers.grids import Cell, Grid, Measure, as_text, rounded, shown_width, stands_in_front
+from smalti.files.writers.grids import (
+    Cell,
+    Grid,
+    Measure,
+    Noted,
+    as_text,
+    fit_for_xml,
+    plain,
+    rounded,
+    shown_width,
+    stands_in_front,
+)
 
 SPREADSHEET_SUFFIXES = (".xlsx", *SEPARATORS)
 MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 2**20, 2**14, 32_767
 """Excel's own limits."""
 HEADER_COLOUR = "DDE6F1"
+DOUBT_COLOUR = "FFE699"
 ROWS_MEASURED = 1000
+_ROWS_WITH_NOTES = 1000
+"""Notes are held in memory until the file is closed."""
 _NARROWEST, _WIDEST = 8, 60
 _LARGEST_EXACT = 10**15
 _FIRST_TRUE_DAY = datetime.date(1900, 3, 1)
@@ -48,7 +62,7 @@ def _write_csv(path: Path, grid: Grid, separator: str) -> int:
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         for row in grid.rows:
-            writer.writerow(as_plain_cell(cell) if isinstance(cell, str) else as_text(cell) for cell in row)
+            writer.writerow(as_plain_cell(c) if isinstance(c, str) else as_text(c) for c in map(plain, row))
             count += 1
     return count
 
@@ -56,17 +70,28 @@ def _write_csv(path: Path, grid: Grid, separator: str) -> int:
 def _write_sheet(book: Any, grid: Grid) -> int:
     sheet = book.add_worksheet(sheet_name(grid.name, list(book.sheetnames)))
     header = book.add_format({"bold": True, "align": "center", "bg_color": f"#{HEADER_COLOUR}", "bottom": 1})
-    format_of = cache(lambda code: book.add_format({"num_format": code}) if code else None)
+
+    @cache
+    def format_of(code: str, is_doubtful: bool) -> Any:
+        looks = {"num_format": code, "bg_color": f"#{DOUBT_COLOUR}" * is_doubtful}
+        return (
+            book.add_format({name: look for name, look in looks.items() if look})
+            if code or is_doubtful
+            else None
+        )
+
     widths: dict[int, int] = {}
     number = -1
     for number, row in enumerate(grid.rows):
         check_fits(number, len(row) - 1)
         for column, cell in enumerate(row):
-            value, code = stored(cell)
-            look = header if number == grid.header_row else format_of(code)
+            noted, (value, code) = cell if isinstance(cell, Noted) else None, stored(cell)
+            look = header if number == grid.header_row else format_of(code, bool(noted and noted.is_doubtful))
+            if noted and noted.note and number <= _ROWS_WITH_NOTES:
+                sheet.write_comment(number, column, fit_for_xml(noted.note), {"x_scale": 2.5})
             if isinstance(value, str):
                 sheet.write_string(number, column, value, look)
-            elif value is not None:
+            elif value is not None or noted:
                 sheet.write(number, column, value, look)
             if grid.header_row <= number < ROWS_MEASURED:
                 widths[column] = max(widths.get(column, 0), width_for(cell))
@@ -79,6 +104,8 @@ def _write_sheet(book: Any, grid: Grid) -> int:
 def stored(cell: Cell) -> tuple[str | float | bool | datetime.date | None, str]:
     """What a workbook holds for the cell, and its number format."""
     match cell:
+        case Noted():
+            return stored(cell.value)
         case str() if len(cell) > LONGEST_TEXT:
             raise InvalidArgument(f"A workbook's cell holds at most {LONGEST_TEXT:,} characters. Use CSV.")
         case None | bool() | str():

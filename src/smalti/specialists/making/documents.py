@@ -9,38 +9,34 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from smalti.calling.guided.grammar import literal
 from smalti.checks.sourcing import unsourced_in
 from smalti.concurrency import off_loop
-from smalti.errors import InvalidArgument, ToolError
-from smalti.evidence import Answer, Evidence, File, Quote, weakest
+from smalti.errors import InvalidArgument
+from smalti.evidence import Answer, File, weakest
 from smalti.files.documents import open_contents
 from smalti.files.writers.charts import CHART_SUFFIXES
-from smalti.files.writers.grids import as_markdown, rounded, typed
-from smalti.files.writers.replacing_text import pattern_for, replace_text
+from smalti.files.writers.grids import Grid, as_markdown, rounded
+from smalti.files.writers.replacing_text import replace_text
 from smalti.files.writers.word import write_word
-from smalti.language import IN_LANGUAGE, fold, today
-from smalti.progress import reporting
+from smalti.language import IN_LANGUAGE, today
+from smalti.specialists.collecting import collect
 from smalti.specialists.making.planning import Step, is_named_in
-from smalti.specialists.making.prompts import COPY_VALUES, NAME_COLUMNS, NO_VALUE, REPLACE_WORDS, WRITE_TEXT
+from smalti.specialists.making.prompts import REPLACE_WORDS, WRITE_TEXT
 from smalti.specialists.making.selecting import selection_for
 from smalti.specialists.making.tables import save_rows
 from smalti.specialists.making.work import Work
 from smalti.tables.sources import is_table_file
 
-MOST_COLLECTED = 500
 _ROWS_TOLD = 30
 _WRITTEN = {"en": "Saved {}.", "zh": "已保存 {}。"}
 _UNSOURCED = {"en": "Check {}, which your files do not give.", "zh": "请核对 {}：文件里没有。"}
 _LEFT_OUT = {"en": "It leaves out {}.", "zh": "文中没有写到 {}。"}
-_EMPTY = {"en": "Nothing was found for: {}.", "zh": "以下没找到：{}。"}
 _NO_VALUES = {"en": "None of the values was found.", "zh": "要的内容都没找到。"}
 _REPLACED = {
     "en": "In {path}, “{old}” is now “{new}”, in {count} place(s).",
     "zh": "已把 {path} 里的 {count} 处“{old}”改为“{new}”。",
 }
 _NOT_THERE = {"en": "“{}” was not found.", "zh": "没有找到“{}”。"}
-_FILE_COLUMN = {"en": "File", "zh": "文件"}
 
 
 async def write_document(work: Work, step: Step) -> Answer:
@@ -105,52 +101,16 @@ async def _written(work: Work, material: str, path: str) -> tuple[str, list[str]
 
 
 async def collect_values(work: Work, step: Step) -> Answer:
-    job, paths = work.job, [path for path in work.files_for(step) if path != step.target]
-    if len(paths) > MOST_COLLECTED:
-        raise InvalidArgument(f"One request may go through at most {MOST_COLLECTED} documents.")
-    asked = job.question + job.in_users_language(IN_LANGUAGE)
-    named = (await NAME_COLUMNS.ask(job.consult, asked)).partition("\n")[0]
-    columns = list(dict.fromkeys(filter(None, map(str.strip, named.split("|")))))
-    rows = [
-        [path, *await _values_in(work, path, columns)] for path in reporting(paths, "Reading the documents")
-    ]
-    quotes: list[Evidence] = [Quote(path=row[0], text=value) for row in rows for value in row[1:] if value]
-    if not quotes:
-        raise InvalidArgument(job.in_users_language(_NO_VALUES))
-    filled = [row for row in rows if any(row[1:])]
-    grid = typed([[job.in_users_language(_FILE_COLUMN), *columns], *filled])
-    saved = await off_loop(partial(save_rows, work, step, grid))
-    empty = [
-        f"{name} ({row[0]})" for row in filled for name, own in zip(columns, row[1:], strict=True) if not own
-    ]
-    empty += [row[0] for row in rows if not any(row[1:])]
-    warnings = [job.in_users_language(_EMPTY).format(", ".join(empty[:5]) + ", …" * bool(empty[5:]))]
+    files = {path: work.staging.file(path) for path in work.files_for(step) if path != step.target}
+    collected = await collect(work.job, files)
+    if not collected.quotes:
+        raise InvalidArgument(work.job.in_users_language(_NO_VALUES))
+    saved = await off_loop(partial(save_rows, work, step, Grid(collected.rows)))
     return Answer(
-        text=" ".join([saved.text, *warnings[: len(empty)]]),
-        assurance="unchecked" if empty else "checked",
-        evidence=[*saved.evidence, *quotes],
+        text=" ".join([saved.text, *collected.warnings]),
+        assurance="unchecked" if collected.warnings else "checked",
+        evidence=[*saved.evidence, *collected.quotes],
     )
-
-
-async def _values_in(work: Work, path: str, columns: list[str]) -> list[str]:
-    """Empty where the model's value does not stand in the document, or that cannot be read."""
-    try:
-        text = (await work.text_of([path], " ".join(columns))).removeprefix(f"[{path}]").strip()
-    except ToolError:
-        return [""] * len(columns)
-    labels = (literal(f"{name}: ") for name in columns)
-    grammar = "root ::= " + r' "\n" '.join(rf"{label} [^\n]{{1,200}}" for label in labels)
-    reply = await replace(COPY_VALUES, grammar=grammar).ask(
-        work.job.consult, f"{text}\n\n{' | '.join(columns)}"
-    )
-    lines = (
-        next((line for line in reply.splitlines() if line.startswith(f"{name}:")), "") for name in columns
-    )
-    values = [line[len(name) + 1 :].strip() for name, line in zip(columns, lines, strict=True)]
-    return [
-        v if v not in ("", NO_VALUE) and pattern_for([fold(v)]).search(" ".join(fold(text).split())) else ""
-        for v in values
-    ]
 
 
 async def replace_words(work: Work, step: Step) -> Answer:

@@ -1,0 +1,1 @@
+"""Takes named values out of one document. The model copies, and code finds each value again in the text."""
