@@ -77,13 +77,20 @@ def test_a_node_killed_half_way_loses_nothing_and_doubles_nothing(cluster, serve
     assert sorted(int(line.split()[0]) for line in marks.read_text().splitlines()) == list(range(1, 41))
 
 
-def test_an_evaluation_runs_on_the_cluster_and_a_nodes_error_reaches_the_user(cluster, server, write):
+def test_an_evaluation_and_an_extraction_run_on_the_cluster_and_a_nodes_error_reaches_the_user(
+    cluster, server, write
+):
     server.will(echoes)
     tasks = [{"id": n, "prompt": str(n), "expect": {"answer": "Echo [1-5]"}} for n in range(1, 9)]
     file = write("tasks.jsonl", "\n".join(map(json.dumps, tasks)))
     done = smalti("eval", file, "--base-url", server.url, "--ray", cluster.address, "-j", "2", "--json")
-    assert [task["solved"] for task in json.loads(done.stdout)["results"][0]["tasks"]] == [True] * 5 + [
-        False
-    ] * 3
+    assert done.returncode == 0, done.stderr
+    (result,) = json.loads(done.stdout)["results"]
+    assert [task["solved"] for task in result["tasks"]] == [True] * 5 + [False] * 3
+    write("bills/a.txt", "total: 7")
+    server.will(lambda body: says("total: 7" if "<document>" in body["messages"][-1]["content"] else "yes"))
+    flags = ["--field", "total:number", "--base-url", server.url, "--ray", cluster.address]
+    smalti("extract", file.parent / "bills", *flags, "-o", table := file.with_name("bills.csv"))
+    assert "a.txt,7," in table.read_text("utf-8")
     done = smalti("batch", file, "-m", "missing.gguf", "--ray", cluster.address)
     assert (done.returncode, "Model not found" in done.stderr) == (1, True)

@@ -69,5 +69,6 @@ def test_offline_asks_nobody(server, monkeypatch):
     ],
 )
 def test_a_server_is_asked_for_its_models(server, reply, code, words):
+    server.pages.clear()
     server.will(reply)
     assert words in findings("--base-url", server.url, "-m", "mine", code=code)["Model"]

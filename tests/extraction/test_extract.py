@@ -52,7 +52,7 @@ def files_read(server):
 
 def test_each_file_has_a_row_with_typed_values_and_their_sources_or_its_reason(extract, write):
     write("a.png", saved(page("Shop\tTern Mills\nDay\t25/03/2025\nTotal\t1,204.50")))
-    write("b/二月.txt", "shop: 青禾\nday: 03/02/2025\ntotal: 71元", "gbk")
+    write("b/二月.txt", "shop: 青禾\nday: 03/02/2025\ntotal: 71元\n谢谢惠顾，欢迎下次光临。", "gbk")
     write("c.pdf", documents.pdf("Total 1", password="x"))
     write("d.jpg", b"damaged")
     write("e.txt", " \n")
@@ -97,6 +97,11 @@ def test_a_workbook_colours_doubts_shows_sources_and_holds_no_formula(extract, w
     extract("out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         assert next(csv.DictReader(file))["shop"] == "'=HYPERLINK(1)"
+
+
+def test_a_decimal_point_that_a_scan_may_have_lost_is_doubted(extract, write):
+    write("a.png", saved(page("Total\t4625\nCard\t46.25")))
+    assert extract("out.jsonl").rows[0]["doubts"]["total"] == "4625 may also mean 46.25."
 
 
 def test_a_second_run_reads_only_what_changed_and_keeps_a_corrected_table(extract, write, server, tmp_path):
@@ -202,7 +207,7 @@ def test_a_question_about_all_the_files_covers_them_all(write, ask, last, assura
     write("rota.txt", "Mondays")
     copies = [lambda request: copying(request.messages[-1].content)] * (23 + (assurance == "checked"))
     sql = "SELECT file FROM documents ORDER BY total DESC LIMIT 1;"
-    replies = ["lookup", "each", "total: number", *copies, sql, sql, "bills/09.txt is the highest."]
+    replies = ["lookup", "tally", "total: number", *copies, sql, sql, "bills/09.txt is the highest."]
     result = ask("Which bill is the highest?", *replies, live=True, calling="guided")
     assert result.answer.startswith("bills/09.txt is the highest. (12 files were read.)")
     assert (result.assurance, len(result.evidence[0].paths)) == (assurance, 12)

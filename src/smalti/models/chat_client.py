@@ -64,7 +64,7 @@ class ChatClient:
     options: dict[str, Any]
     """Fields that the request can do without. One that the server refuses by name is dropped."""
     retries: int = 0
-    kind: ServerKind | None = None
+    kind: ServerKind | None = field(default=None, kw_only=True)
     """None for a server that is not known. That is sent a grammar as llama.cpp is."""
     _history: HistoryEncoder = field(default_factory=HistoryEncoder)
     _has_doubted: bool = False

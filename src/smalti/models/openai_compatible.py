@@ -209,7 +209,7 @@ class OpenAICompatible(Model):
     async def _connection(self) -> AsyncIterator[ChatClient]:
         async with open_http(self.base_url, self.timeout) as http:
             yield self.client(
-                http, self.base_url, self._api_key, self.name, self.options, self.retries, self.kind
+                http, self.base_url, self._api_key, self.name, self.options, self.retries, kind=self.kind
             )
 
     @asynccontextmanager

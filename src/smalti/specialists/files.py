@@ -1,13 +1,16 @@
 """Answers a question from whichever holds the answer: a table, or the documents."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
+from smalti.concurrency import off_loop
 from smalti.evidence import Answer
 from smalti.search.file_index import Found
 from smalti.search.files import Findings
+from smalti.search.likeness import has_its_like
 from smalti.specialists.documents import answer_from_documents
-from smalti.specialists.intent_prompts import ONE_OR_EACH, TABLE_FITS, to_spread
+from smalti.specialists.intent_prompts import FACT_OR_TALLY, TABLE_FITS, to_spread
 from smalti.specialists.job import Job
 from smalti.tables.sources import is_table_file
 
@@ -16,7 +19,7 @@ _MOST_TABLES = 4
 _SHARE_OF_BEST_SCORE = 0.3
 _DESCRIPTION_CHARS = 300
 _FILES_NAMED = 3
-_SURE_OF_EACH = 0.7
+_SURE_OF_A_TALLY = 0.85
 # The model's probability that a table suits the question, from which it is:
 _WORTH_A_QUERY, _WORTH_A_CHECK, _BETTER_THAN_PROSE = 0.015, 0.05, 0.5
 
@@ -50,7 +53,7 @@ async def answer_from_files(job: Job) -> Answer:
 
 
 async def _each_to_read(job: Job, findings: Findings) -> list[str]:
-    """The documents beside the best one, if the question is about them all."""
+    """The documents beside the best one, if they are of a kind and the question is about them all."""
     if not (job.takes_grammars and findings.hits and findings.hits[0].found.kind == "prose"):
         return []
     best, documents = (
@@ -60,11 +63,14 @@ async def _each_to_read(job: Job, findings: Findings) -> list[str]:
     # Folders beside its own, such as one for each month, hold more of the kind, unless they are at the top.
     folder = best.parent.parent if len(best.parent.parts) > 1 else best.parent
     paths = [path for path in documents if PurePosixPath(path).is_relative_to(folder)]
-    if len(paths) < 2:
+    near = [
+        hit.found for hit in findings.of_kind("prose") if PurePosixPath(hit.found.path).is_relative_to(folder)
+    ]
+    if not await off_loop(partial(has_its_like, job.workspace, near)):
         return []
     names = ", ".join(dict.fromkeys([str(best), *paths[:_FILES_NAMED]]))
-    chances = await ONE_OR_EACH.chances(job.consult, to_spread(names, job.question), ("one", "each"))
-    return paths if chances["each"] >= _SURE_OF_EACH else []
+    chances = await FACT_OR_TALLY.chances(job.consult, to_spread(names, job.question), ("fact", "tally"))
+    return paths if chances["tally"] >= _SURE_OF_A_TALLY else []
 
 
 def _tables_by_score(findings: Findings) -> list[Found]:

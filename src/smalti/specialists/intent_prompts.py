@@ -183,22 +183,31 @@ WHICH_FILE = Prompt(
 
 
 def to_spread(paths: str, question: str) -> str:
-    return f"Files: {paths}\nQuestion: {question}\nOne or each?"
+    return f"Files: {paths}\nRequest: {question}"
 
 
-ONE_OR_EACH = Prompt(
+_LEASES, _NOTES = "lease-1.pdf, lease-2.pdf, lease-3.pdf", "送货单1.jpg, 送货单2.jpg, 送货单3.jpg"
+_ESSAYS = "Rivers.pdf, Mills.md, Wool.docx"
+
+FACT_OR_TALLY = Prompt(
     "tell whether every file must be read",
-    "Where is the answer? one: it stands in one of the files. each: a value must be taken from each file, and the values "
-    "then compared, counted or added up.",
+    "The user keeps these files. Say what the request needs. fact: one fact, which some file may state. tally: the files "
+    "themselves are to be ranked, counted or added up.",
     [
-        (to_spread("lease-1.pdf, lease-2.pdf, lease-3.pdf", "Which lease runs out first?"), "each"),
-        (to_spread("Rivers.pdf, Mills.md, Wool.docx", "Which river is the longest?"), "one"),
-        (to_spread("送货单1.jpg, 送货单2.jpg, 送货单3.jpg", "第二张送货单是哪天的？"), "one"),
-        (to_spread("送货单1.jpg, 送货单2.jpg, 送货单3.jpg", "这些单子一共多少钱？"), "each"),
-        (to_spread("gym.pdf, vans.txt, choir.md", "How much is the locker in all?"), "one"),
-        (to_spread("0412.png, 0413.png, 0420.png", "How many of the tickets cost over 20?"), "each"),
-        (to_spread("古塔.docx, 渡轮.md, 泳池.pdf", "一共有多少座塔？"), "one"),
-        (to_spread("lease-1.pdf, lease-2.pdf, lease-3.pdf", "What is the rent for Mill Lane?"), "one"),
+        (to_spread(_LEASES, "Which lease runs out first?"), "tally"),
+        (to_spread(_ESSAYS, "From my papers: which river is the longest?"), "fact"),
+        (to_spread(_NOTES, "第二张送货单是哪天的？"), "fact"),
+        (to_spread(_NOTES, "这些单子一共多少钱？"), "tally"),
+        (
+            to_spread(
+                "gym.pdf, vans.txt, choir.md", "Going by all of my files, what kinds of van can be hired?"
+            ),
+            "fact",
+        ),
+        (to_spread("0412.png, 0413.png, 0420.png", "How many of the tickets cost over 20?"), "tally"),
+        (to_spread("古塔.docx, 渡轮.md, 泳池.pdf", "查一下资料，城里一共有多少座塔？"), "fact"),
+        (to_spread(_LEASES, "What is the rent for Mill Lane?"), "fact"),
+        (to_spread(_ESSAYS, "How many mills were built in the 1800s?"), "fact"),
     ],
     most_tokens=2,
 )

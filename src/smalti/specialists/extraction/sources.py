@@ -1,5 +1,6 @@
 """The part of a document that the model is shown, and the way back from a value to its words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -80,6 +81,8 @@ class Excerpt:
         value, other, doubt = place.value, None, UNCLEAR if is_unclear else ""
         if place.other and field.type == "number":
             doubt = f"{written} may also mean {place.other}."
+        elif scan and field.type == "number" and (pointed := self._with_lost_point(written)):
+            doubt = f"{written} may also mean {pointed}."
         elif place.other:
             orders = {puts_the_day_first(self.text[date.start : date.end]) for date in self._dates} - {None}
             value, other = (
@@ -88,6 +91,13 @@ class Excerpt:
             )
         quote = with_its_box(quote, self.file, written) if scan else quote
         return Cell(written=written, value=value, if_month_first=other, quote=quote, doubt=doubt)
+
+    def _with_lost_point(self, written: str) -> str | None:
+        """A faint decimal point is easily missed. The same digits may stand elsewhere with theirs."""
+        if not (written.isdecimal() and len(written) > 2):
+            return None
+        found = re.search(rf"(?<![\d.,]){written[:-2]}[.,]{written[-2:]}(?!\d)", self.text)
+        return found[0] if found else None
 
     def _typed(self, text: str, field: Field) -> list[Value]:
         dates = self._dates if text is self.text else dates_in(text)
