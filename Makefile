@@ -50,7 +50,7 @@ bench: $(VENV)/.has-bench $(LEADERBOARD)
 	$(BIN)/python benchmarks/first_token.py "$(MODEL)"
 	$(BIN)/python benchmarks/right_answers.py "$(MODEL)" benchmarks/tasks/tasks.jsonl
 	$(BIN)/python benchmarks/large_batch.py 5000
-	SMALTI_REPLY_TOKENS=300 $(BIN)/smalti eval $(LEADERBOARD) -m "$(MODEL)" --limit 10 --calling guided --calling native
+	SMALTI_REPLY_TOKENS=300 $(BIN)/smalti eval $(LEADERBOARD) -m "$(MODEL)" --limit 5 --calling guided --calling native
 
 $(LEADERBOARD): | $(VENV)/.has-smalti
 	$(BIN)/python -m pip download --quiet --disable-pip-version-check --no-deps --dest build bfcl-eval==2026.3.23

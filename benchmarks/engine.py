@@ -23,7 +23,6 @@ from unittest.mock import patch
 import httpx
 
 from smalti import Agent
-from smalti.evaluation import load_tasks
 from smalti.messages import UserMessage
 from smalti.models import EmbeddedModel, Request
 from smalti.models.engine import ensure_engine
@@ -44,14 +43,18 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-@contextmanager
-def through_smalti(path: Path, program: Program) -> Iterator[Ask]:
-    async def complete(prompt: str, tokens: int) -> tuple[int, int]:
+def ask_of(model: EmbeddedModel, prompt: str, tokens: int) -> tuple[int, int]:
+    async def complete() -> tuple[int, int]:
         request = Request([UserMessage(content=prompt)], sampling={"max_tokens": tokens, "ignore_eos": True})
-        async with EmbeddedModel(path).connect() as model:
-            usage = (await model(request, lambda text: None)).usage
+        async with model.connect() as connected:
+            usage = (await connected(request, lambda text: None)).usage
         return usage.prompt_tokens - usage.cached_tokens, usage.completion_tokens
 
+    return asyncio.run(complete())
+
+
+@contextmanager
+def through_smalti(path: Path, program: Program) -> Iterator[Ask]:
     with tempfile.TemporaryDirectory() as home:
         named = str(program.path or program.name)
         # Drafts would flatter it, since the passage repeats itself.
@@ -59,7 +62,7 @@ def through_smalti(path: Path, program: Program) -> Iterator[Ask]:
         with its_own:
             engine = ensure_engine(path, path.stem)
         try:
-            yield its_own(lambda prompt, tokens: asyncio.run(complete(prompt, tokens)))
+            yield its_own(lambda prompt, tokens: ask_of(EmbeddedModel(path), prompt, tokens))
         finally:
             engine.stop()
 
@@ -105,15 +108,11 @@ def speed(path: Path) -> None:
         print(f"{name}: reads {reading:.1f}, writes {writing:.1f} ({writing / limit:.0%} of {limit:.1f})")
 
 
-def agent_for(path: Path, slots: int = 1) -> Agent:
-    return Agent(EmbeddedModel(path, slots=slots), toolset(), workspace=TASKS / "workspace")
-
-
 def restart(path: Path) -> None:
     """The warm answer follows another request, so that it too finds only its prefixes cached."""
-    agent, (asked, other, *_) = agent_for(path), (task.prompt for task in load_tasks(TASKS / "tasks.jsonl"))
-    rounds = []
-    for _ in range(4):
+    agent, rounds = Agent(EmbeddedModel(path), toolset(), workspace=TASKS / "workspace"), []
+    asked, other = "What is 4871 * 326 + 5?", "What is 17 * 23?"
+    for _ in range(3):
         ensure_engine(path, path.stem).stop()
         load, first = timed(partial(ensure_engine, path, path.stem)), timed(partial(agent.run, asked))
         ensure_engine(path, path.stem).stop()
@@ -124,16 +123,20 @@ def restart(path: Path) -> None:
 
 
 def slots(path: Path) -> None:
-    """The first pass only saves the prefixes. Each later one has a new engine, which has seen no request."""
-    requests = [task.prompt for task in load_tasks(TASKS / "tasks.jsonl")][::4]
-    for number, count in enumerate((1, 4, 1)):
+    """Slots share each pass over the weights, which helps writing. Reading already fills the processor."""
+    batches = {
+        "mostly writing": ("Tell a story.", 32),
+        "mostly reading": (PASSAGE[: len(PASSAGE) * 3 // 4], 4),
+    }
+    for count in (1, 4):
         ensure_engine(path, path.stem).stop()
-        engine = ensure_engine(path, path.stem, count)
-        with ThreadPoolExecutor(count) as pool:
-            seconds = timed(partial(list, pool.map(agent_for(path, count).run, requests)))
+        engine, model = ensure_engine(path, path.stem, count), EmbeddedModel(path, slots=count)
+        for name, (text, tokens) in batches.items():
+            prompts = [f"{secrets.token_hex(2)} {text}" for _ in range(8)]
+            with ThreadPoolExecutor(count) as pool:
+                seconds = timed(partial(list, pool.map(partial(ask_of, model, tokens=tokens), prompts)))
+            print(f"8 requests that are {name}, with {count} slot(s): {seconds:.0f} s")
         engine.stop()
-        if number:
-            print(f"{len(requests)} requests with {count} slot(s): {seconds:.0f} s")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from PIL import Image
 from reportlab.pdfgen.canvas import Canvas
 
 from smalti.files.documents import read_document
+from support import documents
 
 MARKDOWN = """# 计划
 
@@ -117,6 +118,19 @@ def test_only_values_that_stand_in_a_document_are_collected(make, pdf, write, wo
     result = make("List them.", "collect *.pdf -> a.csv", "Bill: text | Sum: number", *first, *second)
     assert (workspace / "a.csv").read_text("utf-8-sig") == "File,Bill,Sum\nb2.pdf,Z-1,380\nb10.pdf,Z-2,\n"
     assert result.assurance == "unchecked" and "b3.pdf, Sum (b10.pdf)" in result.answer
+
+
+@pytest.mark.parametrize(
+    ("request_", "sums"), [("List each bill's sum.", ["3", "4"]), ("List each PDF's sum.", ["3"])]
+)
+def test_collecting_takes_every_format_in_the_folder_and_is_done_once(ask, write, workspace, request_, sums):
+    write("bills/a.pdf", documents.pdf("Sum 3"))
+    write("bills/b.docx", documents.docx("Sum 4"))
+    write("notes/c.md", "Nothing")
+    plan = "collect bills/*.pdf -> sums.csv\ncollect notes/*.md -> notes.csv"
+    copies = (reply for value in sums for reply in (f"Sum: {value}", "yes"))
+    ask(request_, "save", plan, "Sum: number", *copies, live=True, calling="guided")
+    assert [line[-1] for line in (workspace / "sums.csv").read_text().splitlines()[1:]] == sums
 
 
 def test_a_query_and_a_chart_of_documents_without_tables_use_their_values(make, write):

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from smalti.evaluation.runner import Job
     from smalti.evaluation.tasks import Case
     from smalti.messages import Calling
+    from smalti.models import Model
     from smalti.scale import Station
 
 
@@ -114,9 +115,7 @@ class _Flags:
 
     @contextlib.contextmanager
     def evaluation(self, tasks: Sequence["Case"]) -> Iterator["Evaluation"]:
-        import asyncio
-
-        from smalti.agent import Router, allow_all, refuse_all
+        from smalti.agent import allow_all, refuse_all
         from smalti.agent.agent import MAX_STEPS
         from smalti.agent.routing import open_model
         from smalti.cli.toolbox import chosen_tools, servers_in
@@ -129,10 +128,7 @@ class _Flags:
             chosen_tools(self.toolset, self.functions, servers_in(self.mcp), Path()) as tools,
         ):
             contenders = [
-                Contender(
-                    model,
-                    calling or (None if isinstance(model, Router) else asyncio.run(model.find_calling())),
-                )
+                Contender(model, calling or _calling_of(model))
                 for model in [open_model(name, self.base_url) for name in self.models or [""]]
                 for calling in self.callings or [None]
             ]
@@ -192,3 +188,13 @@ def _print_report(results: list[dict[str, Any]]) -> None:
         ["checked, and right", *(f"{result['checked_right']}/{result['checked']}" for result in results)],
     ]
     print_table(header, trust, *groups, costs)
+
+
+def _calling_of(model: "Model") -> "Calling | None":
+    from smalti.agent import Router
+    from smalti.concurrency import in_background
+
+    if isinstance(model, Router):
+        return None
+    with in_background(model.find_calling()) as calling:  # a cluster's node already runs a loop
+        return calling.result()

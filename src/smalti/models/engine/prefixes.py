@@ -48,7 +48,8 @@ class Prefixes:
         text = to_json([[message.content for message in prefix], request.tools, client.template_options])
         if len(text) < _SHORTEST_PREFIX or not (prefix and engine.stamp and room):
             return 0
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+        # A saved slot loads only into an engine with as many slots.
+        digest = hashlib.sha256(f"{engine.slots}{text}".encode(errors="replace")).hexdigest()[:24]
         name = f"{engine.stamp}-{digest}{'' if request.is_aside else _OF_AN_AGENT}{PROMPT_SUFFIX}"
         file, read = Path(engine.folder, name), 0
         opens_a_conversation = not any(message.role == "assistant" for message in request.messages[length:])

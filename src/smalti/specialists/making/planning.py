@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from smalti.calling.guided.grammar import literal
 from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
+from smalti.files.scans import PICTURE_SUFFIXES
 from smalti.files.tables import TABLE_SUFFIXES
 from smalti.files.workbooks import WORKBOOK_SUFFIXES
 from smalti.files.writers.charts import CHART_SUFFIXES
@@ -31,6 +32,7 @@ _TARGET_TYPES = {
     "tab": (".xlsx",),
     "update": (*SPREADSHEET_SUFFIXES, ".xlsm"),
 }
+_OF_PAPERS = (".pdf", ".docx", *PICTURE_SUFFIXES)
 _CHANGING_IN_PLACE = ("update", "tab", "replace")
 _DONE_BY_THE_LOOP = ("query", "write", "replace", "update")
 _NOT_PLAIN_TEXT = (".xlsx", ".docx", ".png")
@@ -72,7 +74,10 @@ async def plan_for(consult: Consult, facts: Facts, embedder: Embedder | None) ->
             consult, *turns, f"That leaves out {', '.join(left_out)}. Give all the lines again."
         )
         written = min(written, _steps_in(reply, sources), key=lambda own: len(_left_out(own, facts)))
-    steps = [await _as_its_files_allow(step, consult, facts.request) for step in written]
+    steps = [
+        await _as_its_files_allow(step, consult, facts.request) for step in _collecting_once(written, facts)
+    ]
+    steps = [_with_every_format(step, facts) for step in steps]
     if len(steps) == 1 and _suits_the_general_tools(steps[0], facts):
         return [Step("edit")]
     return steps or [Step("none")]
@@ -89,8 +94,32 @@ def _steps_in(reply: str, sources: Sequence[str]) -> list[Step]:
     written: dict[str, Step] = {}
     for step in (Step.read(line, sources) for line in reply.splitlines()[:MOST_STEPS] if line):
         is_one_new_file = step.action not in (*_CHANGING_IN_PLACE, "move", "rename", "copy", "convert")
-        written.setdefault(step.target if is_one_new_file else str(step), step)
+        first = written.setdefault(key := step.target if is_one_new_file else str(step), step)
+        if first.action == step.action == "collect":
+            written[key] = replace(first, sources=list(dict.fromkeys([*first.sources, *step.sources])))
     return list(written.values())
+
+
+def _collecting_once(steps: Sequence[Step], facts: Facts) -> list[Step]:
+    """A model may go on through every kind of file that it was shown, into sheets that no one asked for."""
+    others = [step for step in steps if step.action == "collect"][1:]
+    return [step for step in steps if step not in others or step.target in facts.request]
+
+
+def _with_every_format(step: Step, facts: Facts) -> Step:
+    """Some of a folder's bills are PDFs and some are photos. All are meant, unless the user names a format."""
+    if step.action != "collect":
+        return step
+    patterns = [
+        p for p in map(PurePosixPath, step.sources) if p.stem == "*" and p.suffix.lower() in _OF_PAPERS
+    ]
+    folders = {p.parent for p in patterns if p.suffix[1:].lower() not in fold(facts.request)}
+    beside = (
+        p for p in map(PurePosixPath, facts.files) if p.parent in folders and p.suffix.lower() in _OF_PAPERS
+    )
+    return replace(
+        step, sources=list(dict.fromkeys([*step.sources, *(str(p.with_stem("*")) for p in beside)]))
+    )
 
 
 def _left_out(steps: Sequence[Step], facts: Facts) -> list[str]:
