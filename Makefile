@@ -15,13 +15,16 @@ demo: $(VENV)/.has-smalti
 test: $(VENV)/.has-test
 	$(BIN)/pytest -n 2
 
-# Against a real Ollama and llama-server. With micromamba, they are fetched first.
-test-live: $(VENV)/.has-test $(if $(shell command -v micromamba),$(SERVERS)/ollama $(SERVERS)/llama.cpp)
-	PATH="$$PATH:$(SERVERS)/ollama/bin:$(SERVERS)/llama.cpp/bin" $(BIN)/pytest tests/live
+# Against a real Ollama, llama-server and Firefox. With micromamba, they are fetched first.
+test-live: $(VENV)/.has-test $(if $(shell command -v micromamba),$(addprefix $(SERVERS)/,ollama llama.cpp firefox))
+	PATH="$(SERVERS)/firefox/bin:$$PATH:$(SERVERS)/ollama/bin:$(SERVERS)/llama.cpp/bin" $(BIN)/pytest tests/live
 
 # Each has a folder of its own, since Ollama crashes on the other's libggml.
 $(SERVERS)/%:
 	micromamba create --quiet --yes --prefix "$@" -c conda-forge "$*=*=cpu*"
+
+$(SERVERS)/firefox:
+	micromamba create --quiet --yes --prefix "$@" -c conda-forge firefox
 
 # The oldest Python, and the lowest version of each dependency that pyproject.toml allows.
 test-oldest: $(VENV)/.has-oldest

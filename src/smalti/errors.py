@@ -50,6 +50,13 @@ class NoteError(SmaltiError):
         self.reason = reason
 
 
+class NoteChanged(NoteError):
+    """The note is no longer the version that a change was made from, so nothing was changed."""
+
+    def __init__(self, message: str = "The note was changed meanwhile, so nothing was done.") -> None:
+        super().__init__(message, "Conflict")
+
+
 class ModelError(SmaltiError):
     """The model could not be had, or did not reply."""
 

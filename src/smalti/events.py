@@ -184,6 +184,8 @@ class RunEnded(Record):
     seconds: float = 0.0
     assurance: Assurance = "unchecked"
     evidence: list[Evidence] = Field(default_factory=list)
+    partial_reply: str = Field(default="", exclude_if=lambda text: not text)
+    """As much of a reply as had been shown when the run was stopped."""
 
 
 Stored = Annotated[

@@ -8,6 +8,13 @@ from pydantic import Field
 from smalti.messages import Record
 
 Assurance = Literal["checked", "unchecked", "not_found", "not_done"]
+MARKS: dict[Assurance, dict[str, str]] = {
+    "checked": {"en": "✓ Checked against:", "zh": "✓ 已核对，依据："},
+    "unchecked": {"en": "? Unchecked: this is the model's word.", "zh": "? 未核对：这是模型自己的说法。"},
+    "not_found": {"en": "✗ Not found.", "zh": "✗ 没有找到。"},
+    "not_done": {"en": "✗ Not done.", "zh": "✗ 没有完成。"},
+}
+_ROWS_SHOWN = 3
 
 
 def weakest(marks: Iterable[Assurance]) -> Assurance:
@@ -76,3 +83,21 @@ class Answer(Record):
     text: str
     assurance: Assurance = "unchecked"
     evidence: list[Evidence] = Field(default_factory=list)
+
+
+def lines_about(item: Evidence) -> list[str]:
+    match item:
+        case Quote():
+            return [f"{item.place}: “{item.text}”"]
+        case Query():
+            rows = "; ".join(", ".join(map(str, row)) for row in item.rows[:_ROWS_SHOWN]) or "no row"
+            more = "; …" if item.rows[_ROWS_SHOWN:] else ""
+            return [f"{', '.join(item.paths)}: {item.sql}", f"= {rows}{more}", *item.notes]
+        case Calculation():
+            return [f"{item.expression} = {item.result}"]
+        case File():
+            return [f"{item.path}: {item.read_back}"]
+        case Test():
+            return [f"{item.command}: {'passed' if item.passed else 'failed'}"]
+        case Call():
+            return [f"the result of {item.name}"]

@@ -19,7 +19,7 @@ class Meter:
     def show(self, done: int, total: int) -> None:
         percent = 100 * done // total if total else 100
         if self._next_percent <= percent < 100 and time.monotonic() - self._last > _SECONDS_BETWEEN_REPORTS:
-            log.info("%s: %d%%", self._doing, percent)
+            log.info("%s: %d%%", self._doing, percent, extra={"doing": self._doing, "percent": percent})
             self._last, self._next_percent = time.monotonic(), percent + _PERCENT_BETWEEN_REPORTS
 
 

@@ -11,7 +11,9 @@ from smalti.agent import Decision
 from smalti.agent.journal import journal_path, journal_paths, read_journal
 from smalti.memory import Memory
 from smalti.skills import calculator, edit_file
+from smalti.web.conversations import Details
 from support.command import smalti
+from support.served import in_a_thread
 from support.steps import following
 
 WAITING = "20261226-233321-3b89ca1bf5"
@@ -104,3 +106,14 @@ def test_a_newer_format_is_refused_and_left_untouched(home, files, use):
     with pytest.raises(SmaltiError, match="newer"):
         use()
     assert before.items() <= contents(home).items()
+
+
+def test_what_the_web_app_kept_still_opens(home, workspace):
+    shutil.copytree(Path(__file__).with_name("web-1"), home / "web")
+    record = home / "web/extractions/20261231-110411-72a0963b87.json"
+    record.write_bytes(record.read_bytes().replace(b'"/bakery"', json.dumps(str(workspace)).encode()))
+    with in_a_thread(workspace=str(workspace)) as app:
+        ((row,),) = (found["rows"] for found in app.json(f"extractions/{record.stem}/rows"))
+    assert [cell["value"] for cell in row["cells"].values()] == ["Tern Dairy Ltd", "2025-11-14", "2104.60"]
+    details = Details.load("0123456789ab")
+    assert (details.title, details.saved_versions) == ("租约", {"conversation in /memory": 2})

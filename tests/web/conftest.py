@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.served import in_a_thread
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=int(os.environ.get("PAGE_TIMEOUT_MS", 30_000)))
 
 
 @pytest.fixture
@@ -35,13 +35,16 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A test fails if the page logs an error that the test does not take out, or asks another host."""
-    with browser.new_context(locale="en-GB") as context:
+    """A test fails if the page logs an error other than a refusal, or asks another host."""
+    with browser.new_context(locale="en-GB", permissions=["clipboard-write"]) as context:
         page, asked = context.new_page(), []
         page.errors = []
+        page.set_default_timeout(int(os.environ.get("PAGE_TIMEOUT_MS", 30_000)))
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("request", lambda request: asked.append(request.url))
         yield page
-        assert page.errors == []
+        assert [
+            error for error in page.errors if "responded with a status of" not in error or "500" in error
+        ] == []
         assert [url for url in asked if not url.startswith("http://127.0.0.1:")] == []

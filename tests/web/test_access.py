@@ -33,7 +33,9 @@ def test_the_link_signs_in_and_leaves_the_address_bar(app):
         cookie = landed.history[0].headers["set-cookie"]
         assert landed.url.query == b"" and visitor.get("/api/site").status_code == 200
         assert "HttpOnly" in cookie and "SameSite=strict" in cookie and app.token not in cookie
+        copied = httpx.Cookies(visitor.cookies)
         visitor.post("/api/sign-out")
+        assert httpx.get(f"{app.url}/api/site", cookies=copied, trust_env=False).status_code == 401
         assert visitor.get("/api/site").status_code == 401
         visitor.post("/", data={"token": f" {app.link}\n"})
         assert visitor.get("/api/site").status_code == 200

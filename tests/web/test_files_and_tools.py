@@ -40,8 +40,7 @@ def test_each_built_in_tools_samples_do_what_they_say(app, write):
     write("notes.md", "a: 1\n")
     write("t.csv", "a,b\n1,2\n")
     names = [tool["name"] for tool in app.json("tools")]
-    in_order = sorted(names, key=lambda name: {"write_file": 0, "delete": 2}.get(name, 1))
-    for name in in_order:
+    for name in names:
         samples = app.json(f"tools/{name}/samples")
         assert app.post(f"/api/tools/{name}", json=samples["error"]).json()["result"]["status"] == "error", (
             name
@@ -86,13 +85,16 @@ PIECES = [
     "> ",
     "|-|",
     "1. ",
+    "$$",
+    r"\href{javascript:x}{a}",
 ]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map("".join))
 def test_markdown_gives_only_harmless_elements(text):
     harmless = (
-        "p br hr a em strong s code pre ul ol li blockquote table thead tbody tr th td h1 h2 h3 h4 h5 h6"
+        "p br hr a em strong s code pre ul ol li blockquote table thead tbody tr th td h1 h2 h3 h4 h5 h6 "
+        "math mrow mi mn mo mtext mspace msub msup"
     )
     waiting = elements_of(text)
     for element in waiting:
@@ -108,6 +110,13 @@ def test_markdown_gives_only_harmless_elements(text):
         ("**注意：**这是", "<strong>注意：</>这是"),
         ("见**“甲”**和**乙**", "见<strong>“甲”</>和<strong>乙</>"),
         ("2*3*4 = **24**", "2*3*4 = <strong>24</>"),
+        (r"__init__.py in C:\Users\me\_x or \\pc\a", r"__init__.py in C:\Users\me\_x or \\pc\a"),
+        (r"\*a\* \[1\] costs $5 or $6", "*a* [1] costs $5 or $6"),
+        (
+            "见 https://a.example/b_(c)_d?e=1，或(http://f.example).",
+            "见 <a>https://a.example/b_(c)_d?e=1</>，或(<a>http://f.example</>).",
+        ),
+        (r"\(x^\)", r"<code>\(x^\)</>"),
         ("[it](uploads/麦.txt)", "it (uploads/麦.txt)"),
     ],
 )

@@ -11,23 +11,9 @@ from smalti.web.pages import STATIC
 from support.chat_server import calls, pauses, says
 from support.command import COMMAND, smalti
 from support.course import PYTHON, TEAM_FILES, Course
+from support.pages import HOSTILE, press, send, visit
+from support.sentences import raised_in, written_in
 from support.served import in_a_process
-
-HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def send(page, text):
-    page.get_by_label("Message").fill(text)
-    page.keyboard.press("Enter")
-
-
-def visit(page, app, place=""):
-    page.goto(app.link)
-    page.goto(f"{app.url}/#/{place}")
 
 
 def test_signing_in_and_out_by_keyboard(page, app):
@@ -59,6 +45,7 @@ def test_a_reply_streams_as_markdown_and_outlives_a_reload(page, app, server):
     go_on.set()
     expect(page.locator(".markdown")).to_contain_text(HOSTILE)
     expect(page.locator(".markdown a")).to_have_text(["cat"])
+    page.locator(".folded > summary").click()
     page.locator(".call summary").click()
     expect(page.locator(".call")).to_contain_text(re.compile(r"ms.*6 \* 7.*trimmed the name.*42", re.DOTALL))
     assert page.locator("main img, main script").count() == 0
@@ -93,7 +80,7 @@ def test_upload_approve_download_stop_retry_and_earlier_conversations(page, app,
     expect(page.locator(".approval .added").last).to_have_text("+spelt")
     press(page, "Allow once")
     with page.expect_download() as download:
-        page.locator(".chip").click()
+        press(page, "Download uploads/麦.txt")
     assert (download.value.suggested_filename, Path(download.value.path()).read_text()) == (
         "麦.txt",
         "spelt\n",
@@ -103,13 +90,14 @@ def test_upload_approve_download_stop_retry_and_earlier_conversations(page, app,
     press(page, "Stop")
     expect(page.locator(".stopped")).to_have_text("Stopped")
     press(page, "Retry")
-    expect(page.locator(".markdown")).to_have_text(["Changed.", "Welcome."])
+    expect(page.locator(".answer")).to_have_text(["Changed.", "Welcome."])
     page.get_by_role("link", name="New chat").click()
     expect(page.locator(".turn")).to_have_count(0)
     page.locator(".listed").click()
     expect(page.locator(".markdown")).to_have_text(["Changed.", "Welcome."])
     press(page, "Files")
-    press(page, "Mention")
+    press(page, "uploads/ Folder")
+    press(page, "Mention uploads/麦.txt")
     expect(page.get_by_label("Message")).to_have_value("uploads/麦.txt ")
 
 
@@ -188,6 +176,28 @@ def test_the_skills_page(page, app):
     expect(page.get_by_text("No tool has been run here yet.")).to_be_visible()
 
 
+def test_a_tools_form_keeps_digits_lists_and_what_was_typed(page, serve, write):
+    own = write(
+        "own.py",
+        "def echo(number: int, kinds: list[str]):\n    return {'next': number + 1, 'count': len(kinds)}",
+    )
+    app = serve(functions=[str(own)])
+    visit(page, app, "skills/echo")
+    page.get_by_label("kinds").fill("md, txt")
+    page.get_by_label("number").fill("1234567890123456789")
+    press(page, "中文")
+    page.get_by_text("正常样例").wait_for()
+    page.get_by_label("number").press("Enter")
+    expect(page.locator(".outcome")).to_contain_text(re.compile(r'"next": 1234567890123456790,\s+"count": 2'))
+    visit(page, app, "skills/write_file")
+    page.get_by_label("content").wait_for()
+    press(page, "运行")
+    page.locator(".chip button").first.click()
+    expect(page.locator(".document")).to_contain_text("wheat")
+    visit(page, app, "skills/unknown")
+    expect(page.get_by_text("这个地址没有对应的内容")).to_be_visible()
+
+
 def test_the_memory_page(page, app, workspace):
     memory, scope = Memory(), str(workspace)
     memory.add("The oven is serviced in March.", "a/b #1?", scope)
@@ -229,6 +239,15 @@ def test_the_evaluations_page_leads_to_a_failed_run(page, app, server, write):
     press(page, "no · default · prompted: 0/1")
     page.get_by_role("link", name="no", exact=True).click()
     expect(page.get_by_role("heading", name="Say no")).to_be_visible()
+    smalti("eval", file, "--base-url", server.url, "--limit", 1)
+    page.go_back()
+    expect(page.locator("tbody td")).to_contain_text(
+        ["Missed", "no", "default", "prompted", "Say no", "yes", "no"]
+    )
+    expect(page.locator("tbody tr")).to_have_count(1)
+    assert page.get_by_text("Add the other evaluations").count() == 0
+    visit(page, app, "evaluations/unknown")
+    expect(page.get_by_text("There is nothing at this address.")).to_be_visible()
 
 
 def test_every_page_fits_a_phone_in_chinese_and_in_the_dark(page, app, server):
@@ -245,12 +264,13 @@ def test_every_page_fits_a_phone_in_chinese_and_in_the_dark(page, app, server):
         f"chat/{run['conversation']}",
         "runs",
         f"runs/{run['run_id']}",
+        "extract/new",
         "skills/grep",
         "memory/=w",
         "evaluations",
     ]
     for place, said in zip(
-        places, ["重试", "成功", "时间线", "错误样例", "版本", "还没有评测结果"], strict=True
+        places, ["重试", "筛选", "时间线", "开始读取", "错误样例", "版本", "还没有评测结果"], strict=True
     ):
         page.goto(f"{app.url}/#/{place}")
         expect(page.get_by_text(said).first).to_be_visible()
@@ -271,6 +291,14 @@ def test_each_wording_exists_in_both_languages():
     assert used <= set(known) and len(known) == len(set(known)) == words.count(": [")
 
 
+def test_each_refusal_of_the_api_has_a_translation_and_none_is_stale():
+    known = json.loads((STATIC / "messages.json").read_bytes())
+    not_for_pages = ("serving.py", "guard.py", "access.py")
+    files = [file for file in STATIC.parent.rglob("*.py") if "openai" not in file.parts]
+    assert not raised_in(file for file in files if file.name not in not_for_pages) - known.keys()
+    assert not known.keys() - written_in(STATIC.parents[1].rglob("*.py"))
+
+
 @pytest.mark.parametrize("is_team", [False, True], ids=["ours", "a team's"])
 def test_the_courses_scripts_open_at_their_pages(page, tmp_path, is_team):
     if is_team and not TEAM_FILES.exists():
@@ -284,6 +312,13 @@ def test_the_courses_scripts_open_at_their_pages(page, tmp_path, is_team):
         press(page, "Run")
         expect(page.locator(".outcome")).to_contain_text('"status": "success"')
         expect(page.get_by_role("button", name="Clear")).to_be_visible()
+        for returned in ("1", "2"):
+            (tmp_path / "skills/own.py").write_text(f"def own():\n    return {returned}")
+            assert app.post("/api/tools/own", json={}).json()["view"] == returned
+        (tmp_path / "skills/own.py").write_text("def own(:")
+        page.reload()
+        page.get_by_role("link", name="own Cannot be loaded").click()
+        expect(page.locator(".detail")).to_contain_text("SyntaxError")
     with in_a_process(
         python, "full_demo_webui_server.py", "--host", "127.0.0.1", "--port", 0, cwd=code
     ) as app:
@@ -296,9 +331,16 @@ def test_the_courses_scripts_open_at_their_pages(page, tmp_path, is_team):
         press(page, "Done")
         send(page, "Convert this to JSON:\na: 1")
         with page.expect_download() as download:
-            page.locator(".chip").click()
+            page.locator(".chip button").last.click()
         assert json.loads(Path(download.value.path()).read_bytes()) == {"a": "1"}
         assert len(Memory(tmp_path / "outputs/web_memory").notes()) == 1
         planned = app.run("Calculate 6 * 7, then 8 + 9", choices={"model": "mock", "plan": True})
         assert "42" in planned["answer"] and "17" in planned["answer"] and not planned["live"]
+        write = "Read docs/a.txt and docs/b.txt and save as both.md"
+        failed = app.run(write, choices={"model": "mock", "plan": True})
+        assert (failed["status"], failed["files"]) == ("steps_failed", [])
+        visit(page, app, "memory")
+        page.get_by_label("Memory folder").select_option("outputs/web_memory")
+        page.reload()
+        expect(page.locator(".listed")).to_have_count(1)
         page.goto("about:blank")

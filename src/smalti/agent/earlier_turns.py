@@ -10,6 +10,7 @@ import json
 import re
 import weakref
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,16 @@ class EarlierTurns:
                     f"{self._file(name)} holds earlier turns of this conversation, and is missing or damaged."
                 ) from error
         return [message for messages in reversed(blocks.values()) for message in messages]
+
+    def files_of(self, names: Collection[str]) -> list[Path]:
+        """Of these blocks, and of all before them that can be traced."""
+        found: set[str] = set()
+        for name in names:
+            while name not in found and re.fullmatch("[0-9a-f]{64}", name):
+                found.add(name)
+                with suppress(OSError, ValueError, LookupError, TypeError):
+                    name = str(json.loads(self._file(name).read_bytes())["after"])
+        return list(map(self._file, found))
 
     def _file(self, name: str) -> Path:
         return self._folder / f"{name}.json"

@@ -204,7 +204,8 @@ class Run:
 
     def _end(self, status: Status, answer: str, error: str | None = None) -> None:
         seconds = round(time.perf_counter() - self._started, 3)
-        ended = partial(events.RunEnded, answer=answer, seconds=seconds)
+        shown = "".join(self._shown).strip() if status == "interrupted" else ""
+        ended = partial(events.RunEnded, answer=answer, seconds=seconds, partial_reply=shown)
         assurance, evidence = self.result.assurance, self.result.evidence
         try:
             self.record(ended(status=status, error=error, assurance=assurance, evidence=evidence))

@@ -58,6 +58,7 @@ class RunResult:
     assurance: Assurance = "unchecked"
     """`checked` where code verified the evidence for every figure, name and effect in the answer."""
     evidence: list[Evidence] = field(default_factory=list)
+    _partial_reply: str = field(default="", repr=False)
 
     @classmethod
     def from_events(cls, recorded: Iterable[events.Event]) -> "RunResult":
@@ -102,11 +103,8 @@ class RunResult:
         if self.tool_calls or self.sub_runs or self.status in ("interrupted", "unfinished"):
             waiting = (call for call in self.tool_calls if self.pending and call.id == self.pending.call.id)
             refused = (failed_call(c.id, c.name, c.args, refusal("")) for c in waiting)
-            return [
-                *self.context,
-                *refused,
-                AssistantMessage(content=self.answer or "I did not finish that."),
-            ]
+            said = self.answer or f"{self._partial_reply}\n\nI did not finish that.".lstrip()
+            return [*self.context, *refused, AssistantMessage(content=said)]
         return self.context[: request_index(self.context)] if self.messages else []
 
     def apply(self, event: events.Event) -> None:
@@ -145,6 +143,7 @@ class RunResult:
             case events.RunEnded():
                 self.status, self.answer = event.status, event.answer
                 self.error, self.seconds = event.error, event.seconds
+                self._partial_reply = event.partial_reply
                 self.assurance, self.evidence = event.assurance, event.evidence
 
     def to_dict(self) -> dict[str, Any]:

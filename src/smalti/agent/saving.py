@@ -15,6 +15,7 @@ def save_run(
     name: str | None = None,
     model: Model | None = None,
     kind: Kind = "conversation",
+    if_version: int | None = None,
 ) -> Note:
     """Without the system prompt, which every run has. `model` shortens a long one, in place of rules."""
     return memory.save_conversation(
@@ -25,4 +26,5 @@ def save_run(
         trace={"run_id": result.run_id, "status": result.status, "model": result.model},
         kind=kind,
         compression=Compression(model=model),
+        if_version=if_version,
     )

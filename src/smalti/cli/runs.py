@@ -1,11 +1,22 @@
 """`smalti runs`"""
 
-from typing import Annotated, Any
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 from smalti.cli import options
-from smalti.errors import StorageError, UsageError
+from smalti.errors import Status, UsageError
+
+if TYPE_CHECKING:
+    from smalti.agent.run_index import RunFilter
+
+_STATUSES = (*get_args(Status), "unfinished")
+
+
+def _day(help: str) -> Any:
+    return typer.Option(formats=["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"], metavar="YYYY-MM-DD", help=help)
 
 
 def runs(
@@ -16,6 +27,11 @@ def runs(
         ),
     ] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="How many to list.")] = 20,
+    search: Annotated[str, typer.Option(metavar="WORDS", help="Only those that hold these words.")] = "",
+    status: Annotated[str, typer.Option(metavar="NAME", help="Only those that ended so.")] = "",
+    model: Annotated[str, typer.Option("--model", "-m", metavar="NAME", help="Only this model's.")] = "",
+    since: Annotated[datetime | None, _day("From this day on.")] = None,
+    until: Annotated[datetime | None, _day("Up to this day, and with it.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """List the latest runs, or show every step of one.
@@ -23,7 +39,13 @@ def runs(
     Example: smalti runs show
     """
     if not words or words == ["list"]:
-        _list_runs(limit, as_json)
+        from smalti.agent.run_index import RunFilter
+
+        if (status := status.lower()) not in ("", *_STATUSES):
+            raise UsageError(f"There is no status {status!r}. They are: {', '.join(_STATUSES)}.")
+        if any(day and not 1971 < day.year < 3000 for day in (since, until)):
+            raise UsageError("Give a day between the years 1972 and 2999.")
+        _list_runs(RunFilter(search, status, model, since, until and until + timedelta(1)), limit, as_json)
         return
     from smalti.cli.showing import show_run
 
@@ -33,25 +55,20 @@ def runs(
     show_run(ids[0] if ids else None, as_json)
 
 
-def _list_runs(limit: int, as_json: bool) -> None:
-    from smalti.agent import RunResult
-    from smalti.agent.journal import journal_paths, read_journal
+def _list_runs(wanted: "RunFilter", limit: int, as_json: bool) -> None:
+    from smalti.agent.journal import journal_path
+    from smalti.agent.recovery import read_progress
+    from smalti.agent.run_index import DAMAGED, RunFilter, indexed_runs, run_cursors
     from smalti.cli.terminal import note, one_line, print_json, print_table
 
     listed: list[dict[str, Any]] = []
-    for path in journal_paths()[:limit]:
-        try:
-            result = RunResult.from_events(read_journal(path))
-        except StorageError as error:
-            note(f"Warning: {error}", "yellow")
+    for run in islice(wanted.admitted(indexed_runs(list(run_cursors()))), limit):
+        if run.stored_status == DAMAGED:
+            note(f"Warning: {run.summary.title}", "yellow")
             continue
-        facts = {
-            "status": result.status,
-            "model": result.model,
-            "seconds": result.seconds,
-            "prompt": result.request,
-        }
-        listed.append({"run_id": path.stem, **facts})
+        result = read_progress(journal_path(run.run_id)).result
+        told = {name: getattr(result, name) for name in ("status", "model", "seconds")}
+        listed.append({"run_id": run.run_id, **told, "prompt": result.request})
     if as_json:
         print_json(listed)
     elif listed:
@@ -61,4 +78,4 @@ def _list_runs(limit: int, as_json: bool) -> None:
         ]
         print_table(["Run", "Status", "Model", "Seconds", "Request"], rows)
     else:
-        note("There are no runs yet.")
+        note("There are no runs yet." if wanted == RunFilter() else "No run matches.")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from smalti import settings
+from smalti import settings, skills
 from smalti.agent import Agent
 from smalti.cli.building import assembled, model_from
 from smalti.cli.memory import open_memory
@@ -73,6 +73,15 @@ class RecipeSite(Site):
         if started.recipe and Recipe.is_in(started.recipe):
             return assembled(Recipe.saved(started.recipe), self._own_tools, self._with_model)
         return super().agent_to_resume(started)
+
+    def can_resume(self, started: RunStarted) -> bool:
+        if not (started.recipe and Recipe.is_in(started.recipe)):
+            return super().can_resume(started)
+        theirs, ours = Recipe.saved(started.recipe), self._recipe
+        return {*theirs.functions, *theirs.mcp} <= {*ours.functions, *ours.mcp}
+
+    def tools_in(self, toolset: str) -> set[str]:
+        return {skill.__name__ for skill in skills.toolset(toolset)}
 
     def open_memory(self, choices: Choices) -> Memory:
         return self._memory

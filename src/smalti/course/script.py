@@ -21,7 +21,8 @@ def run_script(work: Callable[[], object]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")  # a console may lack a character
-    logging.basicConfig(format="warning: %(message)s")
+    (shown := logging.StreamHandler()).setLevel(logging.WARNING)
+    logging.basicConfig(format="warning: %(message)s", handlers=[shown])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         print(work())

@@ -1,7 +1,8 @@
 """Opens the web app on the course's configs."""
 
-import logging
+import sys
 from collections.abc import Mapping
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from smalti.agent import Agent, Remembering
@@ -21,8 +22,6 @@ from smalti.web import Choices, Site
 from smalti.web.samples import Samples
 from smalti.web.serving import serve
 
-log = logging.getLogger(__name__)
-
 _CHAT_TOOLSET = "extended_tools"
 _STEPS = 6
 _SCRATCH_MEMORY = "outputs/web_memory"
@@ -30,8 +29,11 @@ _SAMPLE_NAMES = {"local_file_search": "file_search"}
 
 
 class CourseSite(Site):
+    prepares_model = False  # a student may be about to choose the mock
+
     def __init__(self, page: str, tools: str, memory: str, model: str, mode: str | None) -> None:
         self._tools_config, self._model_config, self._memory_config = tools, model, MemoryConfig(memory)
+        self._sources = _skill_sources()
         toolset = Toolset(tools)
         self._toolsets = toolset.all_names
         defaults = Choices(
@@ -85,14 +87,37 @@ class CourseSite(Site):
         )
 
     def tools(self) -> Mapping[str, Tool]:
-        """B2's, so a new file in `skills/` shows with no restart."""
-        tools = {}
+        """B2's, so a new or edited file in `skills/` counts with no restart."""
+        return {name: tool for name, tool in self._skills().items() if isinstance(tool, Tool)}
+
+    def broken_tools(self) -> Mapping[str, str]:
+        return {name: why for name, why in self._skills().items() if isinstance(why, str)}
+
+    def agent_for(self, choices: Choices) -> Agent:
+        self._unload_edited_skills()
+        return super().agent_for(choices)
+
+    def _skills(self) -> dict[str, Tool | str]:
+        self._unload_edited_skills()
+        skills: dict[str, Tool | str] = {}
         for name in skill_names():
             try:
-                tools[name] = skill_named(name)
+                skills[name] = skill_named(name)
             except (ImportError, UsageError) as error:
-                log.warning("The skill %s is left out: %s", name, error)
-        return tools
+                skills[name] = str(error)
+        return skills
+
+    def _unload_edited_skills(self) -> None:
+        """All of them, since one may import another."""
+        with self._building:
+            sources = _skill_sources()
+            if sources != self._sources:
+                for file in sources:
+                    sys.modules.pop(f"skills.{file.stem}", None)
+                    # Python would trust it after an edit of the same length in the same second.
+                    Path(cache_from_source(str(file))).unlink(missing_ok=True)
+                self._built.cache_clear()
+                self._sources = sources
 
     def samples(self, tool: Tool) -> Samples:
         made_up = super().samples(tool)
@@ -110,6 +135,10 @@ class CourseSite(Site):
             if folder.is_relative_to(project.path())
             else str(folder)
         )
+
+
+def _skill_sources() -> dict[Path, bytes]:
+    return {file: file.read_bytes() for file in project.path("skills").glob("*.py")}
 
 
 def main(page: str, port: int) -> int:

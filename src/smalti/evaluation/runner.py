@@ -49,6 +49,7 @@ class Outcome(Record):
     tools: tuple[str, ...] = ()
     """Those that were called."""
     assurance: Assurance = "unchecked"
+    expected: str = ""
 
     @property
     def verdict(self) -> Literal["right", "declined", "wrong"]:
@@ -129,6 +130,7 @@ class Evaluation:
             usage=result.usage,
             run_id=result.run_id,
             prompt=task.prompt,
+            expected=task.expected_in_words,
             assurance=result.assurance,
             tools=tuple(dict.fromkeys(call.name for call in result.tool_calls)),
         )

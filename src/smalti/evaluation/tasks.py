@@ -12,10 +12,10 @@ from smalti.concurrency import in_background
 from smalti.errors import SmaltiError, ToolError
 from smalti.files.documents import open_contents
 from smalti.files.text import open_text
-from smalti.files.undo import files_written_by
+from smalti.files.undo import effects_of
 from smalti.files.workspace import Workspace
 from smalti.language import language_of
-from smalti.messages import Record
+from smalti.messages import Record, to_json
 from smalti.sandbox.testing import run_test
 
 LONGEST_ANSWER = 400
@@ -96,8 +96,9 @@ class Expectation(Record):
                 return False
         if self.passes:
             with in_background(run_test(self.passes, Workspace(workspace), {})) as run:
-                if not run.result().passed or (workspace / self.passes).resolve() in files_written_by(
-                    result.run_id
+                if (
+                    not run.result().passed
+                    or (workspace / self.passes).resolve() in effects_of(result.run_id).left_as
                 ):
                     return False
         return not any((workspace / path).exists() for path in self.gone)
@@ -125,6 +126,11 @@ class Case(Record, ABC):
     def language(self) -> str:
         return language_of(self.prompt)
 
+    @property
+    def expected_in_words(self) -> str:
+        """For a reader of the report."""
+        return ""
+
     def equip(self, agent: Agent) -> Agent:
         return agent
 
@@ -134,6 +140,11 @@ class Case(Record, ABC):
 
 class Task(Case):
     expect: Expectation
+
+    @property
+    def expected_in_words(self) -> str:
+        wanted = self.expect.model_dump(mode="json", exclude_defaults=True)
+        return "; ".join([*wanted.pop("answer", ()), *(f"{key}: {to_json(v)}" for key, v in wanted.items())])
 
     def is_solved(self, result: RunResult, workspace: Path) -> bool:
         return self.expect.is_met(result, workspace)

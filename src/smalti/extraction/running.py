@@ -1,7 +1,8 @@
 """Each file is one row of a batch, and one run with a journal of its own."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from smalti import events
 from smalti.agent import Agent, Extension
 from smalti.agent.extension import Proceed
 from smalti.agent.loop import Run
-from smalti.batch import Ledger, Result, Row, answer
+from smalti.batch import Ledger, Result, Row, answer, fault_of
 from smalti.calling import Reply
 from smalti.errors import StopRun
 from smalti.evidence import Evidence
@@ -18,6 +19,7 @@ from smalti.files.scans import content_digest
 from smalti.files.state import file_state
 from smalti.files.workspace import Workspace
 from smalti.messages import AssistantMessage, to_json
+from smalti.scale import Station, crew_for, spread
 from smalti.skills.asking_job import job_in
 from smalti.specialists.extraction.fields import Extract, Field
 from smalti.specialists.extraction.reading import extract_from
@@ -50,13 +52,20 @@ async def extract_row(agent: Agent, row: Row) -> Result:
     return result.model_copy(update={"evidence": []})  # the answer holds it
 
 
+def missing_results(ledger: Ledger, agent: Agent, concurrency: int | None = None) -> Generator[Result]:
+    """Each as it is read, in this process."""
+    station = Station[Row, Result](lambda row, _: extract_row(agent, row), [concurrency or agent.model.slots])
+    with crew_for(lambda: nullcontext(station), None) as crew:
+        yield from spread(ledger.missing(), crew, fault_of)
+
+
 def extracts_in(ledger: Ledger) -> Iterator[tuple[str, Extract]]:
     """By their files' names, with the dates settled."""
-    order = DateOrder(map(_extract_in, ledger.results()))
-    return ((str(result.id), order.applied_to(_extract_in(result))) for result in ledger.results())
+    order = DateOrder(map(extract_in, ledger.results()))
+    return ((str(result.id), order.applied_to(extract_in(result))) for result in ledger.results())
 
 
-def _extract_in(result: Result) -> Extract:
+def extract_in(result: Result) -> Extract:
     if result.status != "success":
         return Extract(error=result.error or result.status)
     return Extract.model_validate(json.loads(result.answer))

@@ -48,12 +48,7 @@ def save(extracts: Extracts, fields: Sequence[Field], output: Path) -> None:
     output, last = output.resolve(), progress_file(output).with_suffix(".written")
     draft = output.with_name(f"{DRAFT_PREFIX}{last.stem}{output.suffix}")
     try:
-        if output.suffix.lower() == ".jsonl":
-            with draft.open("w", encoding="utf-8") as file:
-                file.writelines(f"{to_json(row)}\n" for row in _objects(extracts(), fields))
-        else:
-            table, sources = table_of(extracts(), fields), sources_of(extracts(), fields)
-            write_spreadsheet(draft, [Grid(table, name=output.stem), Grid(sources, name="Sources")])
+        write_table(extracts, fields, draft, output.stem)
         written = last.read_text("ascii").split() if last.exists() else []
         if output.exists() and output.stat().st_size and content_digest(output) not in written:
             output.replace(kept := _free_name(earlier_copy(output)))
@@ -66,6 +61,15 @@ def save(extracts: Extracts, fields: Sequence[Field], output: Path) -> None:
         draft.unlink(missing_ok=True)
 
 
+def write_table(extracts: Extracts, fields: Sequence[Field], path: Path, sheet_name: str) -> None:
+    if path.suffix.lower() == ".jsonl":
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(f"{to_json(row)}\n" for row in _objects(extracts(), fields))
+    else:
+        table, sources = table_of(extracts(), fields), sources_of(extracts(), fields)
+        write_spreadsheet(path, [Grid(table, name=sheet_name), Grid(sources, name="Sources")])
+
+
 def _free_name(path: Path) -> Path:
     return _free_name(earlier_copy(path)) if path.exists() else path
 
@@ -73,13 +77,14 @@ def _free_name(path: Path) -> Path:
 def _objects(extracts: Iterable[tuple[str, Extract]], fields: Sequence[Field]) -> Iterator[dict[str, Any]]:
     for name, extract in extracts:
         for row in rows_of(extract, fields):
+            corrected = [column for column, cell in row.items() if cell.corrected]
             yield {
                 "file": name,
                 **{field.name: _as_json(row[field.name], field) for field in fields},
                 "evidence": {column: cell.quote.model_dump() for column, cell in row.items() if cell.quote},
                 "doubts": doubts_in(row, extract),
                 "error": extract.error or None,
-            }
+            } | ({"corrected": corrected} if corrected else {})
 
 
 def _as_json(cell: Cell, field: Field) -> object:

@@ -1,9 +1,8 @@
 """Extraction from Python, into a pydantic model."""
 
-import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,12 +11,11 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from smalti.agent import Agent
-from smalti.batch import Result, Row, fault_of, open_ledger
+from smalti.batch import open_ledger
 from smalti.extraction.finding import files_in
-from smalti.extraction.running import extract_row, extracts_in, rows_for
+from smalti.extraction.running import extracts_in, missing_results, rows_for
 from smalti.extraction.saving import check_output, progress_file, save
 from smalti.models import Model
-from smalti.scale import Station, crew_for, spread
 from smalti.specialists.extraction.fields import Cell, Extract, Field, checked_fields, fields_of, row_model_in
 from smalti.specialists.extraction.sheets import doubts_in, rows_of, typed_value
 
@@ -64,17 +62,11 @@ def extract(
         progress = progress_file(target) if target else Path(scratch, "progress.jsonl")
         with open_ledger(rows_for(files_in(given, target), wanted), progress, of_files=True) as ledger:
             if ledger.done < ledger.total:
-                with crew_for(partial(_station, Agent(model), concurrency), None) as crew:
-                    for result in spread(ledger.missing(), crew, fault_of):
-                        ledger.add(result)
+                for result in missing_results(ledger, Agent(model), concurrency):
+                    ledger.add(result)
             if target:
                 save(partial(extracts_in, ledger), wanted, target)
             return [_typed(name, found, fields, wanted) for name, found in extracts_in(ledger)]
-
-
-@contextlib.contextmanager
-def _station(agent: Agent, concurrency: int | None) -> Iterator[Station[Row, Result]]:
-    yield Station(lambda row, server: extract_row(agent, row), [concurrency or agent.model.slots])
 
 
 def _typed(name: str, found: Extract, model: type[T], fields: Sequence[Field]) -> Extracted[T]:

@@ -26,6 +26,7 @@ from smalti.messages import Record, to_json
 FORMAT = "smalti-changes"
 VERSION = 1
 LOG_NAME = "changes.jsonl"
+UNDONE_MARK = "undone"
 MAX_DELETED_FILES = 10_000
 MAX_DELETED_BYTES = 1024 * MIB
 
@@ -166,6 +167,7 @@ class Changes:
             _drop_torn_line(log)
             lines = [record.model_dump()] if log.seek(0, os.SEEK_END) else [header, record.model_dump()]
             log.write("".join(f"{to_json(line)}\n" for line in lines).encode())
+            (self._folder / UNDONE_MARK).unlink(missing_ok=True)  # the run was undone, and then resumed
 
     @contextmanager
     def _storing(self) -> Iterator[None]:

@@ -7,11 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smalti.errors import SmaltiError, StorageError, ToolError
-from smalti.files.changes import LOG_NAME, VERSION, Change, Entry, Lasting, changes_folder, keep_copy, remove
+from smalti.files.changes import (
+    LOG_NAME,
+    UNDONE_MARK,
+    VERSION,
+    Change,
+    Entry,
+    Lasting,
+    changes_folder,
+    keep_copy,
+    remove,
+)
 from smalti.files.locks import locked
 from smalti.files.replacing import replacing
 
-_DONE = "undone"
 _DAMAGED = "Could not read {}. The files' earlier contents lie beside it."
 
 
@@ -60,19 +69,33 @@ def undo(run_id: str | None = None, *, workspace: Path | None = None, force: boo
         except (OSError, ToolError, StorageError) as error:
             done.left[shown] = getattr(error, "strerror", None) or str(error)
     if force or not done.left:  # or else `undo --force` would go on to an earlier run
-        (log.folder / _DONE).touch()
+        (log.folder / UNDONE_MARK).touch()
     return done
 
 
-def files_written_by(run_id: str) -> list[Path]:
-    """Those that are still there."""
+@dataclass(frozen=True)
+class Effects:
+    left_as: dict[Path, Entry] = field(default_factory=dict)
+    """What the run left at each path that it changed."""
+    lasting: list[str] = field(default_factory=list)
+    is_undone: bool = False
+
+
+def effects_of(run_id: str) -> Effects:
     try:
-        changes = [
-            r for r in _read_log(changes_folder() / run_id / LOG_NAME).records if isinstance(r, Change)
-        ]
+        log = _read_log(changes_folder() / run_id / LOG_NAME)
     except StorageError:
-        return []
-    return [path for path in dict.fromkeys(Path(change.path) for change in changes) if path.is_file()]
+        return Effects()
+    return Effects(
+        {Path(record.path): record.after for record in log.records if isinstance(record, Change)},
+        [record.call for record in log.records if isinstance(record, Lasting)],
+        (log.folder / UNDONE_MARK).exists(),
+    )
+
+
+def kept_copy(content: str) -> Path | None:
+    """Of a file with this hash. There is one if a later run changed or deleted the file."""
+    return next(changes_folder().glob(f"*/{content}"), None)
 
 
 def _reverse(path: Path, shown: str, history: list[Change], copies: Path, force: bool, done: Undoing) -> None:
@@ -126,13 +149,14 @@ def _log_files() -> list[Path]:
 
 def _named_log(run_id: str) -> _Log:
     named = [log for log in _log_files() if run_id in log.parent.name]
+    named = [log for log in named if log.parent.name == run_id] or named
     if len(named) != 1:
         raise SmaltiError(f"{len(named) or 'No'} runs that changed anything match {run_id!r}.")
     return _read_log(named[0])
 
 
 def _latest_log(workspace: Path | None, warnings: list[str]) -> _Log:
-    for file in (file for file in _log_files() if not (file.parent / _DONE).exists()):
+    for file in (file for file in _log_files() if not (file.parent / UNDONE_MARK).exists()):
         try:
             log = _read_log(file)
         except StorageError as error:

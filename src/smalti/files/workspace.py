@@ -110,18 +110,31 @@ class Workspace:
 
         Hidden ones, and links that lead outside, are left out.
         """
-        waiting = deque([f"{self.relative(folder)}/" if folder and folder != self.root else ""])
+        waiting = deque([self._prefix_of(folder)])
         while waiting:
-            prefix = waiting.popleft()
-            try:
-                with os.scandir(self.root / prefix) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
-            except OSError:
+            for path, is_folder in self._entries(waiting.popleft()):
+                if is_folder:
+                    waiting.append(f"{path}/")
+                else:
+                    yield path
+
+    def entries(self, folder: Path) -> Iterator[tuple[str, bool]]:
+        """What `walk` would meet in this folder itself, each with whether it is a folder."""
+        return self._entries(self._prefix_of(folder))
+
+    def _prefix_of(self, folder: Path | None) -> str:
+        return f"{self.relative(folder)}/" if folder and folder != self.root else ""
+
+    def _entries(self, prefix: str) -> Iterator[tuple[str, bool]]:
+        try:
+            with os.scandir(self.root / prefix) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError:
+            return
+        for entry in entries:
+            if entry.name.startswith((".", "~$")) or entry.name in _MACHINE_FOLDERS:  # ~$: Office's locks
                 continue
-            for entry in entries:
-                if entry.name.startswith((".", "~$")) or entry.name in _MACHINE_FOLDERS:  # ~$: Office's locks
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{prefix}{entry.name}/")
-                elif self.has_file(entry.path) if entry.is_symlink() else entry.is_file():
-                    yield prefix + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                yield prefix + entry.name, True
+            elif self.has_file(entry.path) if entry.is_symlink() else entry.is_file():
+                yield prefix + entry.name, False

@@ -2,7 +2,8 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -31,17 +32,7 @@ class History:
         self._file = inside(root, f".history/{digest_of(note_id)}.jsonl")
 
     def versions(self) -> list[Version]:
-        versions: list[Version] = []
-        for line in self._file.read_bytes().splitlines() if self._file.exists() else ():
-            try:
-                record = json.loads(line)
-                if record.get("format") == FORMAT and record["version"] > VERSION:
-                    raise StorageError(f"{self._file} was written by a newer Smalti. Upgrade to use it.")
-                at, note = datetime.fromisoformat(record["at"]), record["note"] and _note_in(record["note"])
-                versions.append(Version(len(versions) + 1, at, record["change"], note))
-            except (ValueError, KeyError, TypeError, AttributeError):
-                continue  # the header, or a line that a crash tore
-        return versions
+        return _versions_in(self._file)
 
     def catch_up(self, found: Note | None) -> None:
         """Records what is on disk now, if that is not the latest version."""
@@ -64,6 +55,29 @@ class History:
 
     def erase(self) -> None:
         self._file.unlink(missing_ok=True)
+
+
+def removed_notes(root: Path, present_ids: Iterable[str]) -> Iterator[Note]:
+    present = set(map(digest_of, present_ids))
+    for file in inside(root, ".history").glob("*.jsonl"):
+        versions = [] if file.stem in present else _versions_in(file)
+        last = next((version.note for version in reversed(versions) if version.note), None)
+        if last and not versions[-1].note:
+            yield replace(last, updated=versions[-1].at)
+
+
+def _versions_in(file: Path) -> list[Version]:
+    versions: list[Version] = []
+    for line in file.read_bytes().splitlines() if file.exists() else ():
+        try:
+            record = json.loads(line)
+            if record.get("format") == FORMAT and record["version"] > VERSION:
+                raise StorageError(f"{file} was written by a newer Smalti. Upgrade to use it.")
+            at, note = datetime.fromisoformat(record["at"]), record["note"] and _note_in(record["note"])
+            versions.append(Version(len(versions) + 1, at, record["change"], note))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            continue  # the header, or a line that a crash tore
+    return versions
 
 
 def _note_in(fields: dict[str, Any]) -> Note:

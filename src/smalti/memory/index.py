@@ -70,6 +70,9 @@ class Index:
             _note_in(*row) for row in self.db.execute(f"{_NOTES} WHERE {on_shelves(shelves)} ORDER BY number")
         )
 
+    def ids(self) -> list[str]:
+        return [note_id for (note_id,) in self.db.execute("SELECT id FROM notes")]
+
     def shelves(self, scopes: Collection[str] | None = None, kind: Kind | None = None) -> list[Shelf]:
         rows = self.db.execute("SELECT scope, kind, shelf, notes, words FROM shelves WHERE notes > 0")
         return [

@@ -3,17 +3,17 @@
 import difflib
 import logging
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 from smalti import settings
-from smalti.errors import ModelError, NoteError, UsageError
+from smalti.errors import ModelError, NoteChanged, NoteError, UsageError
 from smalti.memory import updates
 from smalti.memory.checks import as_fact, check_names, check_text, secrets
-from smalti.memory.history import Version
+from smalti.memory.history import Version, removed_notes
 from smalti.memory.index import Shelf
 from smalti.memory.layout import Layout
 from smalti.memory.note import SHARED, Kind, Note, now
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 MAX_QUERY_CHARS = 10_000
 Scopes = str | Collection[str] | None
 Mode = Literal["hybrid", "keyword", "vector"]
@@ -71,15 +72,19 @@ class Memory:
         *,
         kind: Kind = "global",
         date: datetime | None = None,
+        if_version: int | None = None,
     ) -> Note:
-        """Stores the text as it is. Under an id that exists, it becomes that note's next version."""
+        """Stores the text as it is. Under an id that exists, it becomes that note's next version.
+
+        With `if_version`, here and in the other changes, a note that has another raises `NoteChanged`.
+        """
         check_text(text, "note")
         check_names(id, scope)
         if kind not in get_args(Kind):
             raise UsageError(f"A note's kind is global or conversation, not {kind!r}.")
         time = date.astimezone() if date else now()
         note = Note(updates.new_id() if id is None else id, text, scope or SHARED, kind, time, time)
-        return self._store.use(lambda store: _put(store, note, scope), writing=True, quick=True)
+        return self._change(note.id, if_version, lambda store: _put(store, note, scope), quick=True)
 
     def get(self, id: str) -> Note:
         check_names(id)
@@ -145,6 +150,7 @@ class Memory:
         trace: Mapping[str, Any] | None = None,
         kind: Kind = "conversation",
         compression: "Compression | bool" = True,
+        if_version: int | None = None,
     ) -> Note:
         """As the note `mem_<kind>_<id>`. If it is compressed, the whole is the version before."""
         from smalti.memory.compression import Compression, compressed
@@ -161,9 +167,11 @@ class Memory:
         limits = Compression() if compression is True else compression
         short = compressed(conversation, limits) if limits else None
         note, original = (replace(whole, text=short), whole.text) if short else (whole, None)
-        return self._store.use(lambda store: _put(store, note, scope, original), writing=True)
+        return self._change(note.id, if_version, lambda store: _put(store, note, scope, original))
 
-    def forget(self, id: str, *, sentence: str | None = None, erase: bool = False) -> None:
+    def forget(
+        self, id: str, *, sentence: str | None = None, erase: bool = False, if_version: int | None = None
+    ) -> None:
         """Removes the note, or one sentence of it. `erase` also removes every version, for good."""
         check_names(id)
         if erase and sentence is not None:
@@ -177,7 +185,15 @@ class Memory:
             if erase:
                 store.erase(id)
 
-        self._store.use(work, writing=True)
+        self._change(id, if_version, work)
+
+    def forgotten(self, scope: Scopes = None) -> list[Note]:
+        """Each as it last was, with the time of its removal as `updated`. The latest first."""
+        scopes = [scope] if isinstance(scope, str) else scope
+        notes = self._store.use(lambda store: list(removed_notes(store.root, store.index.ids())))
+        return sorted((n for n in notes if scopes is None or n.scope in scopes), key=lambda n: n.updated)[
+            ::-1
+        ]
 
     def history(self, id: str) -> list[Version]:
         """The first version first. A forgotten note still has one."""
@@ -204,7 +220,7 @@ class Memory:
         before, after = (note.text.splitlines() if note else [] for note in notes)
         return "\n".join(difflib.unified_diff(before, after, f"version {old}", f"version {new}", lineterm=""))
 
-    def rollback(self, id: str, version: int | None = None) -> Note:
+    def rollback(self, id: str, version: int | None = None, *, if_version: int | None = None) -> Note:
         """Makes an earlier version, by default the one before the latest, the newest. Nothing is lost."""
         if version is None and not (
             version := max((v.number for v in self.history(id)[:-1] if v.note), default=0)
@@ -213,21 +229,34 @@ class Memory:
         if not (earlier := self.version(id, version).note):
             raise NoteError(f"In version {version} the note {id!r} was removed. Choose another.")
         note, change = replace(earlier, id=id, updated=now()), f"rolled back to {version}"
-        return self._store.use(
-            lambda store: store.write(_in_its_scope(store, note, note.scope), change), writing=True
+        return self._change(
+            id, if_version, lambda store: store.write(_in_its_scope(store, note, note.scope), change)
         )
 
     def propose(self, fact: str, scope: str = SHARED) -> Proposal:
         """A fact that is not searched until the user accepts it."""
         check_names(scope=scope)
-        proposal = Proposal(as_fact(fact), scope)
-        return self._store.use(lambda store: Proposals(store.root).add(proposal), writing=True)
+        return self.propose_again(Proposal(as_fact(fact), scope))
 
     def proposals(self, note_ids: Collection[str] | None = None) -> list[Proposal]:
         """All that wait for review, or only the conflicts with sentences of these notes."""
         return self._store.use(lambda store: updates.open_proposals(store, note_ids))
 
-    def review(self, proposal_id: str, *, accept: bool) -> updates.Update | None:
+    def would_replace(self, fact: str, scope: str = SHARED) -> str:
+        """The sentence that would give way if the fact were remembered. Empty where none would."""
+        return self._store.use(lambda store: updates.outdated_by(store, fact, scope))
+
+    def propose_again(self, proposal: Proposal) -> Proposal:
+        """Takes back a rejection."""
+        check_names(proposal.note_id, proposal.scope)
+        as_fact(proposal.fact)
+        return self._store.use(lambda store: Proposals(store.root).add(proposal), writing=True)
+
+    def review(
+        self, proposal_id: str, *, accept: bool, replacing: str | None = None
+    ) -> updates.Update | None:
+        """`replacing` is what `would_replace` gave when the user was asked. It must still hold."""
+
         def work(store: OpenStore) -> updates.Update | None:
             proposals, update = Proposals(store.root), None
             if not (
@@ -235,6 +264,8 @@ class Memory:
             ):
                 raise NoteError(f"There is no proposal {proposal_id!r}.")
             if accept and not proposal.note_id:
+                if replacing not in (None, updates.outdated_by(store, proposal.fact, proposal.scope)):
+                    raise NoteChanged
                 update = updates.remember(store, proposal.fact, proposal.scope)
             elif accept and proposal.outdated and (note := store.find(proposal.note_id or "")):
                 updates.strike(store, note, proposal.outdated)
@@ -256,6 +287,16 @@ class Memory:
         self._store.rebuild()
         self._meaning_of("note", None, None)
         return self._store.use(lambda store: store.index.size())
+
+    def _change(
+        self, id: str, if_version: int | None, work: Callable[[OpenStore], T], quick: bool = False
+    ) -> T:
+        def checked(store: OpenStore) -> T:
+            if if_version is not None and if_version != len(store.history(id).versions()):
+                raise NoteChanged
+            return work(store)
+
+        return self._store.use(checked, writing=True, quick=quick)
 
     def _meaning_of(self, query: str, scope: Scopes, kind: Kind | None) -> "VectorSearch | None":
         if not (embedder := self.embedder) or not query.strip() or not self.folder.exists():

@@ -35,27 +35,49 @@ class _Related(NamedTuple):
     relation: Relation
 
 
+class _Comparison:
+    """How a new fact stands to the sentences that are kept."""
+
+    def __init__(
+        self,
+        store: OpenStore,
+        fact: str,
+        scope: str,
+        said: str = "",
+        judged: Mapping[str, float] | None = None,
+    ) -> None:
+        related = [
+            _Related(note, sentence, found)
+            for note, sentence in _near(store, fact, scope)
+            if (found := relation(sentence, fact, said, (judged or {}).get(sentence))) != "unrelated"
+        ]
+        # A shared note is changed from no workspace, and a document's sentence may depend on its heading.
+        self.own = [found for found in related if found.note.scope == scope and not found.note.is_document]
+        self.doubted = [found for found in related if found.relation in ("replaces", "may_conflict")]
+        self.known = next((found for found in related if found.relation == "same"), None)
+        outdated = [found for found in self.own if found.relation == "replaces"]
+        is_plain = len(outdated) == 1 and not (self.known and outdated[0].note.id == self.known.note.id)
+        self.outdated = outdated[0] if is_plain else None
+
+
+def outdated_by(store: OpenStore, fact: str, scope: str) -> str:
+    outdated = _Comparison(store, fact, scope).outdated
+    return outdated.sentence if outdated else ""
+
+
 def remember(
     store: OpenStore, fact: str, scope: str, said: str = "", judged: Mapping[str, float] | None = None
 ) -> Update:
-    related = [
-        _Related(note, sentence, found)
-        for note, sentence in _near(store, fact, scope)
-        if (found := relation(sentence, fact, said, (judged or {}).get(sentence))) != "unrelated"
-    ]
-    # A shared note is changed from no workspace, and a document's sentence may depend on its heading.
-    own = [found for found in related if found.note.scope == scope and not found.note.is_document]
-    outdated = [found for found in own if found.relation == "replaces"]
-    doubted = [found for found in related if found.relation in ("replaces", "may_conflict")]
-    known = next((found for found in related if found.relation == "same"), None)
-    if known and len(outdated) == 1 and outdated[0].note.id != known.note.id:  # it settles a conflict
-        strike(store, outdated[0].note, outdated[0].sentence)
-        update = Update("replaced", known.note, outdated[0].sentence)
+    compared = _Comparison(store, fact, scope, said, judged)
+    own, doubted, known, outdated = compared.own, compared.doubted, compared.known, compared.outdated
+    if known and outdated:  # it settles a conflict
+        strike(store, outdated.note, outdated.sentence)
+        update = Update("replaced", known.note, outdated.sentence)
     elif known:
         update = Update("known", known.note)
-    elif len(outdated) == 1:
-        note, sentence, _ = outdated[0]
-        doubted.remove(outdated[0])
+    elif outdated:
+        note, sentence, _ = outdated
+        doubted.remove(outdated)
         changed = replace(note, text=_with_sentence(note.text, sentence, fact), updated=now())
         update = Update("replaced", store.write(changed, "corrected"), sentence)
     elif own and not doubted:

@@ -3,8 +3,9 @@
 import heapq
 import logging
 import math
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -25,9 +26,10 @@ from smalti.search.file_index import (
     Kind,
     with_index,
 )
-from smalti.search.keywords import KeywordSearch
+from smalti.search.keywords import MOST_SOUGHT_WORDS, KeywordSearch
+from smalti.search.passages import Passage
 from smalti.search.ranking import blended
-from smalti.search.words import words_of
+from smalti.search.words import sought_words, words_of
 
 log = logging.getLogger(__name__)
 
@@ -113,6 +115,16 @@ def index_all(workspace: Workspace, embedder: Embedder | None) -> Coverage:
 
             FileVectors(index, coverage, embedder).add_missing(None)
         return coverage
+
+    return with_index(workspace.root, fill)
+
+
+def index_some(workspace: Workspace, paths: Sequence[str], seconds: float, *, reads_scans: bool) -> Coverage:
+    """One short turn at the index, so that a question need not wait long for it."""
+
+    def fill(index: FileIndex) -> Coverage:
+        with scanning_for(seconds if reads_scans else 0):
+            return index.refresh(paths, table_bytes=_TABLE_BYTES, seconds=seconds)
 
     return with_index(workspace.root, fill)
 
@@ -214,6 +226,31 @@ def files_with_terms(
         )
 
     return with_index(workspace.root, search)
+
+
+def passages_holding(workspace: Workspace, query: str) -> dict[str, int]:
+    """For each indexed file, the number of its first passage that has every word. The last may be begun."""
+    words = [f'"{word}"' for word in sought_words(query)[:MOST_SOUGHT_WORDS]]
+    if words and len(words[-1]) > len('"abc"'):
+        words[-1] += "*"
+    sql = (
+        f"SELECT path, number FROM (SELECT rowid / {PER_FILE} AS id, min(rowid) AS number FROM words "
+        "WHERE words MATCH ? GROUP BY 1) JOIN files USING (id)"
+    )
+
+    def search(index: FileIndex) -> dict[str, int]:
+        return {os.fsdecode(path): number for path, number in index.db.execute(sql, [" ".join(words)])}
+
+    return with_index(workspace.root, search) if words else {}
+
+
+def passages_numbered(workspace: Workspace, numbers: Mapping[str, int]) -> dict[str, Passage]:
+    coverage = Coverage({number // PER_FILE: path for path, number in numbers.items()})
+
+    def read(index: FileIndex) -> dict[str, Passage]:
+        return {found.path: found.passage for n in numbers.values() if (found := index.found(n, coverage))}
+
+    return with_index(workspace.root, read) if numbers else {}
 
 
 def _query(term: str) -> str:

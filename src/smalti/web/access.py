@@ -1,9 +1,9 @@
 """The token, and the cookie that stands for it in a browser."""
 
-import hashlib
 import hmac
 import os
 import secrets
+from pathlib import Path
 
 from filelock import FileLock
 from starlette.requests import HTTPConnection
@@ -37,9 +37,10 @@ def server_token(*, renew: bool = False) -> str:
 
 
 class Access:
+    """Each sign-in has a cookie of its own, which holds for as long as a file of its name exists."""
+
     def __init__(self, token: str) -> None:
-        self._token = token
-        self._cookie = hmac.new(token.encode(), b"browser", hashlib.sha256).hexdigest()
+        self._token, self._folder = token, settings.home() / "web" / "sign-ins"
 
     def is_token(self, given: str) -> bool:
         return _same(given.strip(), self._token)
@@ -48,21 +49,35 @@ class Access:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.is_token(given)
-        return _same(request.cookies.get(_cookie_name(request), ""), self._cookie)
+        return self._file_for(request.cookies.get(_cookie_name(request), "")).exists()
 
     def sign_in(self, request: HTTPConnection, response: Response) -> Response:
+        cookie = secrets.token_hex(32)
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._file_for(cookie).touch()
+            self._end_sign_in(request)
+        except OSError as error:
+            raise StorageError.writing(self._folder, error) from error
+        secure = request.url.scheme == "https"
         response.set_cookie(
-            _cookie_name(request),
-            self._cookie,
-            _COOKIE_SECONDS,
-            secure=request.url.scheme == "https",
-            httponly=True,
-            samesite="strict",
+            _cookie_name(request), cookie, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
         )
         return response
 
     def sign_out(self, request: HTTPConnection, response: Response) -> None:
+        self._end_sign_in(request)
         response.delete_cookie(_cookie_name(request))
+
+    def _end_sign_in(self, request: HTTPConnection) -> None:
+        self._file_for(request.cookies.get(_cookie_name(request), "")).unlink(missing_ok=True)
+
+    def _file_for(self, cookie: str) -> Path:
+        """The name depends on the token, so a new token ends every sign-in."""
+        return (
+            self._folder
+            / hmac.new(self._token.encode(), cookie.encode(errors="replace"), "sha256").hexdigest()
+        )
 
 
 def _cookie_name(request: HTTPConnection) -> str:

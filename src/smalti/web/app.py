@@ -15,7 +15,17 @@ from starlette.staticfiles import StaticFiles
 from smalti.errors import SmaltiError
 from smalti.web import pages
 from smalti.web.access import Access
-from smalti.web.api import evaluations, files, memory, overview, runs, tools
+from smalti.web.api import (
+    conversations,
+    evaluations,
+    extractions,
+    files,
+    memory,
+    overview,
+    runs,
+    tools,
+    views,
+)
 from smalti.web.failures import ErrorBody, HttpError, Json, error_body, error_response
 from smalti.web.guard import Guard, checked_origin
 from smalti.web.openai import routes as openai
@@ -24,8 +34,9 @@ from smalti.web.problems import likeliest_problem
 from smalti.web.service import Service
 from smalti.web.site import Site
 
+_API = (overview, runs, conversations, files, views, extractions, tools, memory, evaluations)
 ROUTERS = (
-    *(("/api", part.router) for part in (overview, runs, files, tools, memory, evaluations)),
+    *(("/api", part.router) for part in _API),
     ("/v1", openai.router),
     ("/v1", responses.router),
     ("", pages.router),

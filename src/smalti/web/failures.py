@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import JSONResponse
 
-from smalti.errors import ModelError, NoteError, PathEscape, SmaltiError, StorageError
+from smalti.errors import ModelError, NoteChanged, NoteError, PathEscape, SmaltiError, StorageError
 from smalti.messages import to_json
 
 
@@ -69,6 +69,7 @@ _ANSWERED_AS: dict[type[Exception], type[HttpError]] = {
     PathEscape: Forbidden,
     PermissionError: Forbidden,
     FileNotFoundError: NotFound,
+    NoteChanged: Conflict,
     NoteError: NotFound,
     ModelError: NoAnswer,
     StorageError: Unavailable,

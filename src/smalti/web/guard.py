@@ -17,6 +17,7 @@ from smalti.web.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::([0-9]{1,5}))?", re.ASCII)
+_OPEN_PATHS = ("/", "/signed-in")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
@@ -69,7 +70,7 @@ class Guard:
         try:
             request = HTTPConnection(scope)
             self._check_sender(request)
-            if not (is_static or scope["path"] == "/" or self._access.admits(request)):
+            if not (is_static or scope["path"] in _OPEN_PATHS or self._access.admits(request)):
                 raise SignInNeeded("Send the server's token, as `Authorization: Bearer TOKEN`.")
             _check_size(int(request.headers.get("content-length", 0)), most)
         except HttpError as error:

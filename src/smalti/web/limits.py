@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from fastapi import Query
 from pydantic import AfterValidator
 
 from smalti.files.limits import MIB
@@ -22,4 +23,6 @@ def check_nesting(value: Any) -> Any:
     return value
 
 
+Limit = Annotated[int, Query(ge=1, le=5000)]
+"""Of the items in one page of a list."""
 JsonObject = Annotated[dict[str, Any], AfterValidator(check_nesting)]

@@ -72,7 +72,7 @@ class LiveRuns:
 
     @property
     def ids(self) -> list[str]:
-        return [run_id for run_id, run in self._runs.items() if not run.task.done()]
+        return [run_id for run_id, run in list(self._runs.items()) if not run.task.done()]
 
     def get(self, run_id: str) -> LiveRun | None:
         return run if (run := self._runs.get(run_id)) and not run.task.done() else None

@@ -22,6 +22,12 @@ def page(request: Request, service: Served, token: str | None = None) -> Respons
     )
 
 
+@router.get("/signed-in")
+def is_signed_in(request: Request, service: Served) -> bool:
+    """For the sign-in page: a browser that came by a link from another site held its cookie back."""
+    return service.access.admits(request)
+
+
 @router.post("/")
 async def sign_in_by_form(request: Request, service: Served) -> Response:
     typed = parse_qs((await request.body())[:10_000].decode(errors="replace")).get("token", [""])[0]

@@ -1,41 +1,14 @@
 """Runs as their journals tell of them."""
 
-import os
 import re
 from collections.abc import Iterator
-from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from smalti import events
-from smalti.agent.journal import SUB_RUN_MARK, is_going, journal_path, read_journal, sub_run_paths
+from smalti.agent.journal import SUB_RUN_MARK, journal_path, read_journal, sub_run_paths
 from smalti.agent.progress import Progress
 from smalti.agent.recovery import read_progress
-from smalti.files.state import file_state
-from smalti.files.undo import files_written_by
-from smalti.messages import Usage
 from smalti.web.failures import NotFound
-
-_TITLE_CHARS = 200
-
-
-class RunSummary(BaseModel):
-    run_id: str
-    status: str
-    """How it ended, or `running`."""
-    title: str
-    """The start of the request."""
-    started_at: datetime
-    model: str
-    live: bool
-    calling: str
-    workspace: str
-    seconds: float
-    usage: Usage
-    tool_calls: int
 
 
 def path_of(run_id: str) -> Path:
@@ -51,42 +24,10 @@ def read_run(run_id: str) -> tuple[events.RunStarted, Progress]:
     return progress.started, progress
 
 
-def summary_of(started: events.RunStarted, progress: Progress) -> RunSummary:
-    result = progress.result
-    fields: dict[str, Any] = {
-        name: getattr(result, name) for name in ("status", "model", "live", "seconds", "usage")
-    }
-    return RunSummary(
-        **started.model_dump(include={"run_id", "started_at", "calling", "workspace"}),
-        **fields,
-        title=result.request[:_TITLE_CHARS],
-        tool_calls=len(result.tool_calls),
-    )
-
-
-def listed(path: Path) -> RunSummary:
-    return up_to_date(_kept_summary(path, file_state(path)))
-
-
-def up_to_date(summary: RunSummary) -> RunSummary:
-    is_running = summary.status == "unfinished" and is_going(summary.run_id)
-    return summary.model_copy(update={"status": "running"}) if is_running else summary
-
-
-@lru_cache(maxsize=4096)
-def _kept_summary(path: Path, state: str) -> RunSummary:
-    return summary_of(*read_run(path.stem))
-
-
-def output_files(run_id: str) -> list[Path]:
-    """Those that can be undone, and those that a tool names in the course's way."""
-    journals = [path_of(run_id), *sub_run_paths(run_id)]
-    outputs = (
-        e.message.result.output for path in journals for e in read_journal(path) if e.type == "tool_finished"
-    )
-    named = (output.get("generated_file_path") for output in outputs if output)
-    made = (Path(os.path.realpath(path)) for path in named if isinstance(path, str) and path.isprintable())
-    return list(dict.fromkeys([*files_written_by(run_id), *made]))
+def was_shown_otherwise(run_id: str, pending: events.ApprovalRequested) -> bool:
+    """Whether the user has been asked about this call before, when it would have done something else."""
+    asked = (event for event in read_journal(path_of(run_id)) if event.type == "approval_requested")
+    return any(event.call.id == pending.call.id and event.preview != pending.preview for event in asked)
 
 
 def replay(run_id: str) -> list[events.Event]:

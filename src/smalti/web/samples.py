@@ -11,17 +11,19 @@ from smalti.tools.schema import Schema, alternatives, fixed_values
 
 _SCRATCH = "smalti-sample.txt"
 """The only file that a sample changes."""
+_TEXT = "rye\nwheat\n"
+_NEEDING_SCRATCH = ("edit_file", "delete", "local_file_search")
 _FILES_LOOKED_AT = 2000
 _CODE = "def double(n):\n    return 2 * n"
 
 # The normal arguments of a built-in tool, and what the error sample changes. Files to read are looked for.
 _WRITTEN: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "calculator": ({"expression": "(18 + 6) * 7"}, {"expression": "12 / 0"}),
-    "local_file_search": ({"query": "notes"}, {"root_dir": "no-such-folder"}),
+    "local_file_search": ({"query": "wheat"}, {"root_dir": "no-such-folder"}),
     "ls": ({"path": "."}, {"path": ".."}),
     "glob": ({"pattern": "**/*.md"}, {"path": ".."}),
     "grep": ({"pattern": "[0-9]+"}, {"path": ".."}),
-    "write_file": ({"path": _SCRATCH, "content": "rye\nwheat\n"}, {"path": f"../{_SCRATCH}"}),
+    "write_file": ({"path": _SCRATCH, "content": _TEXT}, {"path": f"../{_SCRATCH}"}),
     "edit_file": ({"path": _SCRATCH, "old": "rye", "new": "spelt"}, {"old": "not in the file"}),
     "delete": ({"path": _SCRATCH}, {"path": f"../{_SCRATCH}"}),
     "format_converter": ({"text": "rye: 17\nwheat: 42", "target_format": "json"}, {"target_format": "wav"}),
@@ -57,6 +59,15 @@ def samples_for(tool: Tool, workspace: Workspace) -> Samples:
             normal[name] = next(fitting, missing) if is_harmless else _SCRATCH
             error = normal | {name: missing}
     return Samples(normal=normal, error=error or ({} if normal else {"no_such_parameter": 1}))
+
+
+def prepare_for_sample(tool: Tool, arguments: dict[str, Any], workspace: Workspace) -> None:
+    """A sample that needs the scratch file finds it, whatever ran before."""
+    if tool.function is SKILLS.get(tool.name) and tool.name in _NEEDING_SCRATCH:
+        scratch = workspace.target(_SCRATCH)
+        is_ours = not scratch.exists() or scratch.read_bytes() == _TEXT.replace("rye", "spelt").encode()
+        if is_ours and arguments == _WRITTEN[tool.name][0]:
+            scratch.write_bytes(_TEXT.encode())
 
 
 def _value_for(schema: Schema) -> Any:

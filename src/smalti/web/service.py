@@ -9,8 +9,11 @@ from starlette.responses import StreamingResponse
 
 from smalti.messages import ToolMessage
 from smalti.web.access import Access
+from smalti.web.extractions import Extractions
+from smalti.web.indexing import Indexing
 from smalti.web.live import LiveRuns
 from smalti.web.openai.responses.kept import KeptResponses
+from smalti.web.readiness import Readiness
 from smalti.web.site import Site
 from smalti.web.turns import Turns
 
@@ -25,6 +28,9 @@ class Service:
         self.runs = LiveRuns()
         self.responses = KeptResponses()
         self.turns = Turns(site, self.runs)
+        self.readiness = Readiness(site)
+        self.indexing = Indexing(site.workspace, lambda: bool(self.runs.ids))
+        self.extractions = Extractions(site)
         self.calls_by_hand: deque[tuple[float, ToolMessage]] = deque(maxlen=LOGGED_CALLS)
 
 

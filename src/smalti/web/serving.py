@@ -4,11 +4,14 @@ import contextlib
 import logging
 import socket
 import sys
+import threading
+from collections import deque
 from collections.abc import Collection
 from urllib.parse import quote
 
 import uvicorn
 
+from smalti.agent.run_index import drop_removed_runs, indexed_runs, run_cursors
 from smalti.errors import SmaltiError
 from smalti.web.access import server_token
 from smalti.web.app import create_app
@@ -63,6 +66,7 @@ def serve(
             await app.state.service.runs.close()  # first, or their streams would hold the server open
             await super().shutdown(sockets)
 
+    threading.Thread(target=_index_runs, daemon=True).start()
     _allow_open_files(MAX_RUNS_AT_ONCE * _FILES_OF_A_RUN)
     # No access log, which would hold the token of the link.
     config = uvicorn.Config(
@@ -76,6 +80,12 @@ def serve(
     )
     with listening, contextlib.suppress(KeyboardInterrupt):
         Server(config).run([listening])
+
+
+def _index_runs() -> None:
+    """So that the first search need not wait for it."""
+    deque(indexed_runs(list(run_cursors())), maxlen=0)
+    drop_removed_runs()
 
 
 def _listen(host: str, port: int) -> socket.socket:

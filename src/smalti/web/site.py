@@ -36,8 +36,14 @@ class Choices(BaseModel):
     save: Saving = "none"
 
 
+_USUAL_DEFAULTS = Choices(toolset="default").model_dump()
+"""They stand in for those that an older journal does not hold."""
+
+
 class Site(ABC):
     first_page = "chat"
+    prepares_model = True
+    """Whether the model is downloaded and loaded as soon as the chat opens."""
 
     def __init__(self, workspace: Workspace, defaults: Choices, *, approves_all: bool) -> None:
         self.workspace, self.defaults, self.approves_all = workspace, defaults, approves_all
@@ -81,6 +87,43 @@ class Site(ABC):
             if (value := getattr(choices, name)) not in values:
                 raise UsageError(f"{name} cannot be {value!r} here. It may be: {', '.join(values)}.")
         return choices
+
+    def carried_over(self, chosen: Mapping[str, Any], defaults_then: Mapping[str, Any]) -> Choices:
+        """Earlier choices, fit for now. If the server has since been made stricter, its setting holds."""
+        now, options, then = self.defaults.model_dump(), self.options(), _USUAL_DEFAULTS | dict(defaults_then)
+        return Choices(
+            **now
+            | {
+                name: value
+                for name, value in chosen.items()
+                if name in now
+                and value in options.get(name, [value])
+                and (then.get(name) == now[name] or not self._is_looser(name, value))
+            }
+        )
+
+    def _is_looser(self, name: str, value: Any) -> bool:
+        """Than the server's own setting."""
+        match name:
+            case "toolset":
+                return not self.tools_in(value) <= self.tools_in(self.defaults.toolset) and not (
+                    self.tools_in(value) <= self.tools_in("read_only")
+                )
+            case "max_steps":
+                return bool(value > self.defaults.max_steps)
+        return name == "memory" and self.defaults.memory == "off"
+
+    def tools_in(self, toolset: str) -> set[str]:
+        """Their names. Empty where that is not known."""
+        return set()
+
+    def broken_tools(self) -> Mapping[str, str]:
+        """Why each cannot be loaded."""
+        return {}
+
+    def can_resume(self, started: RunStarted) -> bool:
+        """Whether this server has all that the run needs."""
+        return "choices" in (started.recipe or {})
 
     def approve_or_wait(self, request: ApprovalRequested) -> bool | None:
         """Waiting ends the run until someone decides, so a question outlasts the server."""

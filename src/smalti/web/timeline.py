@@ -93,6 +93,8 @@ class _Spans:
                     span.status, span.reason = "discarded", event.reason
                 elif isinstance(event, events.ModelReplied) and not event.raw:
                     span.raw = event.message.content
+            case events.RunEnded() if asking and event.status in ("model_error", "context_overflow"):
+                asking.status, asking.reason = "error", event.error or ""
             case events.ToolStarted(call=call):
                 self._calls[call.id] = span = self._calls.get(call.id) or self._open("tool", now)
                 span.call, span.start = call, now

@@ -10,6 +10,7 @@ from smalti.calling import Reply
 from smalti.course.mock.calls import calls_for
 from smalti.course.mock.plans import mock_steps
 from smalti.course.skills import SKILLS
+from smalti.errors import StopRun
 from smalti.language import language_of
 from smalti.messages import (
     AssistantMessage,
@@ -61,6 +62,8 @@ class Mock(Extension):
         start = request_index(messages)
         request = messages[start].content
         if self._run and self._run.agent.output_type:  # only the core's planner has one
+            if self._run.journal.run_id.endswith("..plan"):  # it would take the error for the user's text
+                raise StopRun("invalid_output", "The mock cannot plan a failed step again.")
             return AssistantMessage(content=to_json({"steps": mock_steps(request)}))
         direct, heading, failed = _WORDING[language_of(request)]
         if results := [message for message in messages[start:] if isinstance(message, ToolMessage)]:

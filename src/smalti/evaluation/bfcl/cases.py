@@ -33,6 +33,10 @@ class CallTask(Case):
     def equip(self, agent: Agent) -> Agent:
         return agent.replace(tools=map(_as_tool, self.functions), max_steps=1, extensions=[_Unrun()])
 
+    @property
+    def expected_in_words(self) -> str:
+        return "; ".join(f"{name}({values})" for name, values in self.expected) or "no call"
+
     def is_solved(self, result: RunResult, workspace: Path) -> bool:
         calls = result.tool_calls if result.status == "calls_returned" else []  # an unreadable reply has none
         return are_right(calls, self.expected, self.functions)

@@ -23,9 +23,7 @@ pi_heif.register_heif_opener()
 
 
 def read_picture(path: Path) -> Document:
-    with _opened(path) as picture:
-        count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
-    check_scanned_pages(path, count)
+    check_scanned_pages(path, count := page_count(path))
     pages = [
         scan_in_picture(path, page).text for page in reporting(range(1, count + 1), f"Reading {path.name}")
     ]
@@ -34,15 +32,21 @@ def read_picture(path: Path) -> Document:
     return paged(pages, scanned=range(1, count + 1))
 
 
-def scan_in_picture(path: Path, page: int) -> Scan:
-    def draw() -> Image.Image:
-        with _opened(path) as picture:
-            picture.seek(page - 1)
-            _check_pixels(path, picture)
-            picture.draft("RGB", _ENOUGH)  # a JPEG can be decoded at a fraction of its size
-            return _on_white(ImageOps.exif_transpose(picture))
+def page_count(path: Path) -> int:
+    with _opened(path) as picture:
+        return getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
 
-    return scan_of(path, page, draw)
+
+def picture_in(path: Path, page: int) -> Image.Image:
+    with _opened(path) as picture:
+        picture.seek(page - 1)
+        _check_pixels(path, picture)
+        picture.draft("RGB", _ENOUGH)  # a JPEG can be decoded at a fraction of its size
+        return _on_white(ImageOps.exif_transpose(picture))
+
+
+def scan_in_picture(path: Path, page: int) -> Scan:
+    return scan_of(path, page, lambda: picture_in(path, page))
 
 
 def _on_white(picture: Image.Image) -> Image.Image:

@@ -51,6 +51,8 @@ class Cell(Record):
     """The other reading of a date such as 03/04/2025."""
     quote: Quote | None = None
     doubt: str = ""
+    corrected: bool = False
+    """True where the value is the user's own."""
 
 
 class Extract(Record):

@@ -23,7 +23,7 @@ def doubts_in(row: dict[str, Cell], extract: Extract) -> dict[str, str]:
     """An empty cell needs a look too, unless the whole file could not be read."""
     missing = NOT_FOUND if extract.cells or extract.rows or not extract.error else ""
     doubts = {name: cell.doubt or (missing if cell.value is None else "") for name, cell in row.items()}
-    return {name: doubt for name, doubt in doubts.items() if doubt}
+    return {name: doubt for name, doubt in doubts.items() if doubt and not row[name].corrected}
 
 
 def typed_value(cell: Cell, field: Field) -> str | int | Decimal | datetime.date | None:
@@ -35,7 +35,8 @@ def typed_value(cell: Cell, field: Field) -> str | int | Decimal | datetime.date
 
 
 def source_of(cell: Cell) -> str:
-    return f"{cell.quote.place}: “{cell.quote.text}”" if cell.quote else ""
+    found = f"{cell.quote.place}: “{cell.quote.text}”" if cell.quote else ""
+    return f"Corrected by hand. {found}".strip() if cell.corrected else found
 
 
 def table_of(extracts: Iterable[tuple[str, Extract]], fields: Sequence[Field]) -> Iterator[Row]:
@@ -60,5 +61,5 @@ def sources_of(extracts: Iterable[tuple[str, Extract]], fields: Sequence[Field])
     for name, extract in extracts:
         for row in rows_of(extract, fields):
             number += 1
-            for column, cell in ((column, cell) for column, cell in row.items() if cell.quote):
+            for column, cell in ((column, cell) for column, cell in row.items() if source_of(cell)):
                 yield [name, number, column, cell.written, source_of(cell), cell.doubt]

@@ -6,65 +6,66 @@ import tempfile
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import IO
-from urllib.parse import quote
+from typing import IO, Annotated
 
-from fastapi import APIRouter, Request
-from pydantic import BaseModel
-from starlette.responses import FileResponse
+from fastapi import APIRouter, Query, Request
 
 from smalti.concurrency import off_loop
 from smalti.errors import UsageError
-from smalti.tools import Workspace
-from smalti.web.failures import NotFound
+from smalti.web import browsing
+from smalti.web.indexing import IndexState
+from smalti.web.limits import Limit
+from smalti.web.locations import BINARY, Download, File, Location, areas_of, described
 from smalti.web.service import Served
+from smalti.web.suggestions import Suggestion, suggestions_for
 
 UPLOADS = "uploads"
 MOST_LISTED = 2000
 _LONGEST_NAME = 240
-_BYTES = "application/octet-stream"
-_BINARY = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}}
+_DEEPEST = 30
 _NOT_IN_A_NAME = re.compile(r"[/\\\x00-\x1f]|^\.*$")
 
 router = APIRouter(tags=["files"])
 
 
-class File(BaseModel):
-    path: str
-    size: int
-    url: str
-
-
 @router.get("/files")
 def list_files(service: Served) -> list[File]:
-    """The nearest 2,000, without hidden ones."""
+    """The nearest 2,000, without hidden ones. `files/browse` reaches them all."""
     workspace = service.site.workspace
-    areas = [_area(workspace, outputs) for outputs in (True, False) if _has_area(workspace, outputs)]
-    paths = islice((area.root / path for area in areas for path in area.walk()), MOST_LISTED)
+    paths = islice((area.root / path for area in areas_of(workspace) for path in area.walk()), MOST_LISTED)
     return list(filter(None, (described(path, workspace) for path in paths)))
 
 
-@router.get("/files/content", response_class=FileResponse, responses={200: _BINARY})
-def download_file(path: str, service: Served, outputs: bool = False) -> FileResponse:
-    """Always as an attachment, so that a browser never shows a file as one of this server's pages."""
-    if not _has_area(service.site.workspace, outputs):
-        raise NotFound("This server has no folder of outputs.")
-    file = _area(service.site.workspace, outputs).file(path)
-    file.open("rb").close()  # so that a refusal comes before the headers do
-    return FileResponse(file, media_type=_BYTES, filename=file.name.encode(errors="replace").decode())
+@router.get("/files/browse")
+def browse_files(
+    service: Served, folder: str = "", query: str = "", after: str = "", limit: Limit = 100
+) -> list[browsing.Listed]:
+    """A folder's own folders and files. With `query`, those anywhere whose name or indexed text matches."""
+    workspace = service.site.workspace
+    if query.strip():
+        return browsing.search(workspace, query, after, limit)
+    return browsing.contents(workspace, folder, after, limit)
 
 
-@router.post("/files", status_code=201, openapi_extra={"requestBody": _BINARY})
-async def upload_file(name: str, request: Request, service: Served) -> File:
-    """The body is the file. It goes into `uploads`, with a number added if its name is taken."""
-    if _NOT_IN_A_NAME.search(name):
+@router.get("/files/content", response_class=Download, responses={200: BINARY})
+def download_file(location: Annotated[Location, Query()], service: Served) -> Download:
+    return Download(location.file_in(service.site.workspace), location.name)
+
+
+@router.post("/files", status_code=201, openapi_extra={"requestBody": BINARY})
+async def upload_file(name: str, request: Request, service: Served, folder: str = "") -> File:
+    """The body is the file. It goes into `uploads`, or a `folder` there. A taken name gets a number."""
+    parts = [*(folder.split("/") if folder else ()), name]
+    if any(map(_NOT_IN_A_NAME.search, parts)):
         raise UsageError("A file's name cannot be empty, or hold a folder or a control character.")
-    if len(name.encode()) > _LONGEST_NAME:
+    if any(len(part.encode()) > _LONGEST_NAME for part in parts):
         raise UsageError(
             f"A file's name may have {_LONGEST_NAME} bytes, or 80 Chinese characters. Shorten it."
         )
+    if len(parts) > _DEEPEST:
+        raise UsageError(f"Folders may be nested {_DEEPEST} deep.")
     workspace = service.site.workspace
-    wanted = workspace.target(f"{UPLOADS}/{name}", follow_link=False)
+    wanted = workspace.target("/".join([UPLOADS, *parts]), follow_link=False)
     with tempfile.TemporaryFile() as received:
         async for block in request.stream():
             received.write(block)
@@ -73,31 +74,31 @@ async def upload_file(name: str, request: Request, service: Served) -> File:
     return saved
 
 
-def described(path: Path, workspace: Workspace) -> File | None:
-    """None for one that cannot be downloaded."""
-    outputs = not path.is_relative_to(workspace.root)
-    root = workspace.output_dir if outputs else workspace.root
-    if not path.is_relative_to(root) or not path.is_file():
-        return None
-    relative = path.relative_to(root).as_posix()
-    if relative != relative.encode(errors="replace").decode():  # a name in another encoding fits in no URL
-        return None
-    url = f"/api/files/content?path={quote(relative)}{'&outputs=true' if outputs else ''}"
-    return File(path=relative, size=path.stat().st_size, url=url)
+@router.get("/files/index")
+async def describe_indexing(service: Served) -> IndexState:
+    return service.indexing.state
 
 
-def _has_area(workspace: Workspace, outputs: bool) -> bool:
-    return not outputs or (
-        workspace.output_dir.is_dir() and not workspace.output_dir.is_relative_to(workspace.root)
-    )
+@router.post("/files/index", status_code=202)
+async def start_indexing(service: Served, scans: bool = False) -> IndexState:
+    """Reads new and changed files in the background. Without `scans`, only uploaded scans are read."""
+    service.indexing.begin("" if scans else f"{UPLOADS}/")
+    return service.indexing.state
 
 
-def _area(workspace: Workspace, outputs: bool) -> Workspace:
-    return Workspace(workspace.output_dir) if outputs else workspace
+@router.delete("/files/index", status_code=204)
+async def stop_indexing(service: Served) -> None:
+    service.indexing.stop()
+
+
+@router.get("/files/suggestions")
+def suggest_requests(service: Served) -> list[Suggestion]:
+    """A few things to ask of the files at hand."""
+    return suggestions_for(service.site.workspace)
 
 
 def _keep(received: IO[bytes], wanted: Path) -> Path:
-    wanted.parent.mkdir(exist_ok=True)
+    wanted.parent.mkdir(parents=True, exist_ok=True)
     received.seek(0)
     for number in count(1):
         path = wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted

@@ -1,16 +1,22 @@
 """Notes, their versions, and the proposals that wait for review."""
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
+from smalti.errors import NoteChanged
+from smalti.language import fold
 from smalti.memory import SHARED, Memory, Note
+from smalti.memory.proposals import Proposal
 from smalti.web.failures import Conflict
+from smalti.web.limits import Limit
 from smalti.web.service import Served
 
 _PREVIEW_CHARS = 300
+_MOST_RANKED = 200
 
 router = APIRouter(prefix="/memory", tags=["memory"])
 
@@ -52,6 +58,7 @@ class NewNote(BaseModel):
 class Edit(BaseModel):
     text: str
     before: str | None = Field(None, description="The text that was edited. If the note differs by now, 409.")
+    if_version: int | None = Field(None, description="The version that was edited, to the same effect.")
 
 
 class ShownProposal(BaseModel):
@@ -60,10 +67,12 @@ class ShownProposal(BaseModel):
     scope: str
     note_id: str | None
     outdated: str | None
+    replaces: str = Field("", description="For a new fact, the sentence that accepting it would replace.")
 
 
 class Verdict(BaseModel):
     accept: bool
+    replaces: str | None = Field(None, description="As it was shown. If that has changed by now, 409.")
 
 
 @router.get("/notes")
@@ -72,15 +81,21 @@ def list_notes(
     service: Served,
     query: str = "",
     everything: bool = False,
-    limit: Annotated[int, Query(ge=1, le=5000)] = 50,
+    forgotten: bool = False,
+    after: Annotated[str, Query(description="The id of the last note that is already known.")] = "",
+    limit: Limit = 50,
 ) -> Listing:
     """The best for a query, or else the latest: of this workspace and shared, or of every scope."""
     scopes = None if everything else [service.site.scope, SHARED]
-    if query.strip():
-        found = [(hit.note, hit.passage) for hit in memory.search(query, limit + 1, scopes)]
-    else:
-        found = [(note, note.text) for note in memory.notes(scopes)]
-    shown = [_shown(note, text[:_PREVIEW_CHARS]) for note, text in found[:limit]]
+    hits = memory.search(query, max(limit, _MOST_RANKED), scopes) if query.strip() and not forgotten else []
+    found, words = {hit.id: (hit.note, hit.passage) for hit in hits}, fold(query).split()
+    for note in memory.forgotten(scopes) if forgotten else memory.notes(scopes):
+        if all(word in fold(note.text) for word in words):  # a word may be only begun
+            found.setdefault(note.id, (note, note.text))
+    if after and after not in found:
+        raise Conflict("The list has changed. Reload it.")
+    rest = list(found.values())[list(found).index(after) + 1 if after else 0 :]
+    shown = [_shown(note, text[:_PREVIEW_CHARS]) for note, text in rest[:limit]]
     return Listing(notes=shown, total=len(found), problems=memory.problems())
 
 
@@ -96,16 +111,18 @@ def get_note(id: str, memory: Notes) -> ShownNote:
 
 @router.put("/note")
 def edit_note(id: str, edit: Edit, memory: Notes) -> ShownNote:
-    note = memory.get(id)
-    if edit.before not in (None, note.text):
-        raise Conflict("The note was changed meanwhile, so your text was not saved. Copy it, and reload.")
-    return _shown(memory.add(edit.text, id, kind=note.kind))
+    note, latest = memory.get(id), memory.history(id)[-1]
+    if edit.before is not None and not (latest.note and latest.note.text == edit.before):
+        raise NoteChanged
+    is_unconditional = edit.if_version is None and edit.before is None
+    version = None if is_unconditional else edit.if_version or latest.number
+    return _shown(memory.add(edit.text, id, kind=note.kind, if_version=version))
 
 
 @router.delete("/note", status_code=204)
-def forget_note(id: str, memory: Notes, erase: bool = False) -> None:
+def forget_note(id: str, memory: Notes, erase: bool = False, if_version: int | None = None) -> None:
     """`erase` also removes its history, for good."""
-    memory.forget(id, erase=erase)
+    memory.forget(id, erase=erase, if_version=if_version)
 
 
 @router.get("/history")
@@ -123,18 +140,29 @@ def compare_versions(id: str, memory: Notes, old: int | None = None, new: int | 
 
 
 @router.post("/rollback")
-def roll_back(id: str, memory: Notes, version: int | None = None) -> ShownNote:
-    return _shown(memory.rollback(id, version))
+def roll_back(id: str, memory: Notes, version: int | None = None, if_version: int | None = None) -> ShownNote:
+    return _shown(memory.rollback(id, version, if_version=if_version))
 
 
 @router.get("/proposals")
 def list_proposals(memory: Notes) -> list[ShownProposal]:
-    return [ShownProposal.model_validate(proposal, from_attributes=True) for proposal in memory.proposals()]
+    return [
+        ShownProposal(
+            **asdict(p), id=p.id, replaces="" if p.note_id else memory.would_replace(p.fact, p.scope)
+        )
+        for p in memory.proposals()
+    ]
+
+
+@router.post("/proposals", status_code=204)
+def restore_proposal(rejected: ShownProposal, memory: Notes) -> None:
+    """Takes back a rejection."""
+    memory.propose_again(Proposal(rejected.fact, rejected.scope, rejected.note_id, rejected.outdated))
 
 
 @router.post("/proposals/{proposal_id}", status_code=204)
 def review_proposal(proposal_id: str, verdict: Verdict, memory: Notes) -> None:
-    memory.review(proposal_id, accept=verdict.accept)
+    memory.review(proposal_id, accept=verdict.accept, replacing=verdict.replaces)
 
 
 def _shown(note: Note, text: str | None = None) -> ShownNote:

@@ -1,11 +1,15 @@
 """What a page needs first."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from smalti.concurrency import off_loop
-from smalti.web.limits import MAX_UPLOAD_BYTES
-from smalti.web.markdown import Element, elements_of
+from smalti.web.elements import Element
+from smalti.web.limits import MAX_UPLOAD_BYTES, JsonObject
+from smalti.web.markdown import elements_of
+from smalti.web.readiness import ModelState
 from smalti.web.service import Served
 from smalti.web.site import Choices
 
@@ -20,6 +24,11 @@ class Overview(BaseModel):
     defaults: Choices
     options: dict[str, list[str]]
     max_upload_bytes: int = MAX_UPLOAD_BYTES
+
+
+class EarlierChoices(BaseModel):
+    choices: Choices
+    defaults: JsonObject = Field(description="The server's, when those were chosen.")
 
 
 class Markdown(BaseModel):
@@ -38,6 +47,25 @@ async def describe_site(service: Served) -> Overview:
         defaults=site.defaults,
         options=options,
     )
+
+
+@router.post("/choices")
+def carry_over_choices(earlier: EarlierChoices, service: Served) -> Choices:
+    """Those that a client has kept, fit for this server. Where it has become stricter, its setting holds."""
+    return service.site.carried_over(earlier.choices.model_dump(exclude_unset=True), earlier.defaults)
+
+
+@router.get("/model")
+async def describe_model(service: Served) -> ModelState:
+    return service.readiness.state
+
+
+@router.post("/model", status_code=202)
+async def prepare_model(service: Served, choices: Choices | None = None) -> ModelState:
+    """Downloads and loads it now, so that the first request need not."""
+    chosen = choices.model_dump(exclude_unset=True) if choices else {}
+    service.readiness.begin(await off_loop(partial(service.site.settled, chosen)))
+    return service.readiness.state
 
 
 @router.post("/markdown")

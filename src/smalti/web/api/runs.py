@@ -1,59 +1,54 @@
-"""Runs, their events and approvals, and the conversations that they make up."""
+"""Runs, their events and approvals, and undoing them."""
 
-import logging
 from collections.abc import AsyncIterator, Iterable
-from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from smalti.agent import Decision
-from smalti.agent.journal import SUB_RUN_MARK, journal_paths, read_journal
+from smalti.agent.journal import SUB_RUN_MARK, is_going, read_journal
 from smalti.agent.prompts import requests_in
+from smalti.agent.run_index import DAMAGED, RunFilter, RunSummary, indexed_runs, models_of_runs, run_cursors
 from smalti.concurrency import off_loop
-from smalti.errors import StorageError
 from smalti.events import ApprovalRequested, Event, ModelAsked, SubRunEvent
 from smalti.evidence import Assurance, Evidence
+from smalti.files.undo import undo
 from smalti.messages import ToolCall, to_json
 from smalti.models.chat_wire import encode_messages
 from smalti.web import conversations
-from smalti.web.api.files import File, described
-from smalti.web.conversations import Conversation, ConversationSummary
 from smalti.web.failures import Conflict, NotFound
-from smalti.web.records import (
-    RunSummary,
-    listed,
-    output_files,
-    path_of,
-    read_run,
-    replay,
-    summary_of,
-    up_to_date,
-)
-from smalti.web.service import KEEP_ALIVE, EventStream, Served
+from smalti.web.limits import JsonObject, Limit
+from smalti.web.outputs import Outputs, WaitingChange, outputs_of_run, waiting_changes
+from smalti.web.records import path_of, read_run, replay, was_shown_otherwise
+from smalti.web.service import KEEP_ALIVE, EventStream, Served, Service
 from smalti.web.site import Choices
 from smalti.web.timeline import Timeline, timeline_of
 
-log = logging.getLogger(__name__)
-
 _PATIENCE_SECONDS = 15
 _CONVERSATION = f"^{conversations.ID_PATTERN}$"
-Limit = Annotated[int, Query(ge=1, le=5000)]
 
 router = APIRouter(tags=["runs"])
 
 
-class NewRun(BaseModel):
+class WithChoices(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    choices: Choices = Choices()
+    defaults: JsonObject | None = Field(
+        None, description="The server's, as the client knows them. If it has become stricter, that holds."
+    )
+
+
+class NewRun(WithChoices):
     prompt: str
     conversation: str | None = Field(None, pattern=_CONVERSATION, description="The one to go on with.")
     retry: bool = Field(False, description="Whether to take the place of its last turn.")
+    replaces: str | None = Field(None, description="A turn whose place to take, with all that follow it.")
     after: str | None = Field(None, description="The run that should be its last turn. If it is not, 409.")
-    choices: Choices = Choices()
 
 
 class Begun(BaseModel):
@@ -61,7 +56,12 @@ class Begun(BaseModel):
     conversation: str | None
 
 
-class Run(RunSummary):
+class ListedRun(RunSummary):
+    passed_over: bool = Field(description="Whether its conversation has gone on without it.")
+    cursor: str = Field(description="Give it as `after` for those that follow.")
+
+
+class Run(RunSummary, Outputs):
     conversation: str | None
     request: str
     answer: str
@@ -69,12 +69,16 @@ class Run(RunSummary):
     evidence: list[Evidence]
     error: str | None
     pending: ApprovalRequested | None
+    pending_changes: list[WaitingChange]
+    pending_has_changed: bool = Field(description="Whether the call would now do other than it first showed.")
     unknown_outcomes: list[ToolCall]
-    files: list[File]
+    is_here: bool = Field(description="Whether it is of this server's workspace.")
+    passed_over: bool
     can_resume: bool
+    can_stop: bool
 
 
-class Approval(BaseModel):
+class Approval(WithChoices):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     call_id: str
@@ -92,44 +96,64 @@ class Prompt(BaseModel):
 @router.post("/runs", status_code=202)
 async def start_run(new: NewRun, service: Served) -> Begun:
     """Answers once the run is in its journal. The run goes on whether or not anyone follows it."""
-    if new.choices.model not in ("", service.site.defaults.model):
-        await service.site.refresh_options()
-    choices = await off_loop(partial(service.site.settled, new.choices.model_dump(exclude_unset=True)))
-    return _begun(await service.turns.start(new.prompt, choices, new.conversation, new.retry, new.after))
+    choices = await _settled(new, service)
+    begun = service.turns.start(new.prompt, choices, new.conversation, new.after, new.replaces or new.retry)
+    return _begun(await begun)
 
 
 @router.get("/runs")
-def list_runs(limit: Limit = 50) -> list[RunSummary]:
+def list_runs(
+    limit: Limit = 50,
+    after: str = "",
+    query: Annotated[str, Query(description="Words of the request or the answer.")] = "",
+    status: str = "",
+    model: str = "",
+    since: AwareDatetime | None = None,
+    until: AwareDatetime | None = None,
+    damaged: Annotated[bool, Query(description="Whether a journal that cannot be read has a row.")] = False,
+) -> list[ListedRun]:
     """The latest first, those of the terminal too."""
-    found = []
-    for path in journal_paths()[:limit]:
-        try:
-            with suppress(NotFound):
-                found.append(listed(path))
-        except StorageError as error:
-            log.warning("%s That run is passed over.", error)
-    return found
+    cursors = run_cursors()
+    runs = indexed_runs([run_id for run_id, cursor in cursors.items() if not after or cursor < after])
+    found = RunFilter(query, status, model, since, until).admitted(runs)
+    followed = {run_id for chain in conversations.chains_among(cursors).values() for run_id in chain[:-1]}
+    return [
+        ListedRun(**dict(run.summary), passed_over=run.run_id in followed, cursor=cursors[run.run_id])
+        for run in islice((run for run in found if damaged or run.stored_status != DAMAGED), limit)
+    ]
+
+
+@router.get("/run-models")
+def list_models_of_runs() -> list[str]:
+    return models_of_runs()
 
 
 @router.get("/runs/{run_id}")
 def get_run(run_id: str, service: Served) -> Run:
     was_live = service.runs.get(run_id) is not None
     started, progress = read_run(run_id)
-    result, workspace = progress.result, service.site.workspace
-    summary = up_to_date(summary_of(started, progress))
-    summary.status = "running" if was_live and summary.status == "unfinished" else summary.status
-    is_ours = bool(started.recipe) and started.workspace == str(workspace.root) and SUB_RUN_MARK not in run_id
+    result, summary, site = progress.result, RunSummary.of(started, progress), service.site
+    if summary.status == "unfinished" and (was_live or is_going(run_id)):
+        summary.status = "running"
+    is_here = started.workspace == str(site.workspace.root)
+    is_ours = bool(started.recipe) and is_here and SUB_RUN_MARK not in run_id
+    passed_over, pending = conversations.is_superseded(run_id), result.pending
+    rests = summary.status not in ("success", "running")
     return Run(
         **dict(summary),
+        **dict(outputs_of_run(run_id, site.workspace)),
         **{
             name: getattr(result, name)
-            for name in ("request", "answer", "assurance", "evidence", "error", "pending", "unknown_outcomes")
+            for name in ("request", "answer", "evidence", "error", "unknown_outcomes")
         },
+        pending=pending,
+        pending_changes=waiting_changes(pending.call, site.workspace) if pending else [],
+        pending_has_changed=bool(pending and was_shown_otherwise(run_id, pending)),
         conversation=conversations.conversation_of(run_id) if is_ours else None,
-        files=list(filter(None, (described(path, workspace) for path in output_files(run_id)))),
-        can_resume=is_ours
-        and summary.status not in ("success", "running")
-        and not conversations.is_superseded(run_id),
+        is_here=is_here,
+        passed_over=passed_over,
+        can_resume=is_ours and rests and not passed_over and site.can_resume(started),
+        can_stop=was_live and summary.status == "running",
     )
 
 
@@ -155,13 +179,14 @@ async def stop_run(run_id: str, service: Served) -> None:
     if live := service.runs.get(run_id):
         live.task.cancel()
         await live.ended()
-    elif (await off_loop(partial(listed, path_of(run_id)))).status == "running":
+    elif is_going(path_of(run_id).stem):
         raise Conflict("Another process drives that run. Stop it there.")
 
 
 @router.post("/runs/{run_id}/resume", status_code=202)
-async def resume_run(run_id: str, service: Served) -> Begun:
-    await service.turns.resume(run_id)
+async def resume_run(run_id: str, service: Served, now: WithChoices | None = None) -> Begun:
+    """With its own settings, unless `choices` are given."""
+    await service.turns.resume(run_id, choices=await _given_choices(now, service))
     return _begun(run_id)
 
 
@@ -169,8 +194,19 @@ async def resume_run(run_id: str, service: Served) -> Begun:
 async def decide_on_call(run_id: str, approval: Approval, service: Served) -> Begun:
     """Allows or refuses the call that waits, and lets the run go on."""
     decision = Decision(approval.allowed, approval.reason)
-    await service.turns.decide(run_id, approval.call_id, decision, approval.always)
+    choices = await _given_choices(approval, service)
+    await service.turns.decide(run_id, approval.call_id, decision, approval.always, choices)
     return _begun(run_id)
+
+
+@router.post("/runs/{run_id}/undo")
+def undo_run(run_id: str, service: Served, force: bool = False) -> dict[str, Any]:
+    """As `smalti undo --json`. `force` also discards later changes, of which it keeps a copy."""
+    if read_run(run_id)[0].workspace != str(service.site.workspace.root):
+        raise Conflict(f"That run is of another workspace. Use `smalti undo {run_id}`.")
+    if is_going(run_id):
+        raise Conflict(f"Run {run_id} is still going.")
+    return asdict(undo(run_id, force=force))
 
 
 @router.get("/runs/{run_id}/timeline")
@@ -188,16 +224,20 @@ def get_prompt(run_id: str, number: Annotated[int, Path(ge=1, le=1_000_000)]) ->
     )
 
 
-@router.get("/conversations")
-def list_conversations(service: Served, limit: Limit = 50) -> list[ConversationSummary]:
-    return conversations.latest_conversations(service.site.workspace, limit)
+async def _settled(given: WithChoices, service: Service) -> Choices:
+    site, chosen = service.site, given.choices.model_dump(exclude_unset=True)
+    if given.choices.model not in ("", site.defaults.model):
+        await site.refresh_options()
+    choices = await off_loop(partial(site.settled, chosen))
+    return (
+        choices
+        if given.defaults is None
+        else await off_loop(partial(site.carried_over, chosen, given.defaults))
+    )
 
 
-@router.get("/conversations/{conversation}")
-def get_conversation(
-    conversation: Annotated[str, Path(pattern=_CONVERSATION)], service: Served
-) -> Conversation:
-    return conversations.read_conversation(conversation, service.site.workspace)
+async def _given_choices(given: WithChoices | None, service: Service) -> Choices | None:
+    return await _settled(given, service) if given and "choices" in given.model_fields_set else None
 
 
 def _begun(run_id: str) -> Begun:

@@ -16,7 +16,9 @@ from smalti.tools import Facts, Tool, execute
 from smalti.tools.statistics import call_statistics
 from smalti.web.failures import NotFound
 from smalti.web.limits import JsonObject
-from smalti.web.samples import Samples
+from smalti.web.locations import File
+from smalti.web.outputs import outputs_of
+from smalti.web.samples import Samples, prepare_for_sample
 from smalti.web.service import Served, Service
 
 _RUNS_COUNTED = 200
@@ -29,6 +31,10 @@ class ToolDescription(BaseModel):
     description: str
     parameters: dict[str, Any]
     read_only: bool
+
+
+class CallResult(ToolMessage):
+    files: list[File]
 
 
 class LoggedCall(BaseModel):
@@ -57,13 +63,22 @@ def get_samples(name: str, service: Served) -> Samples:
 
 
 @router.post("/tools/{name}")
-async def run_tool(name: str, arguments: JsonObject, service: Served) -> ToolMessage:
+async def run_tool(name: str, arguments: JsonObject, service: Served) -> CallResult:
     """As `smalti tool` does: the call is your own, so it needs no approval."""
     tool = await off_loop(partial(_tool, name, service))
-    facts = Facts(service.site.workspace.for_run(new_run_id()), {name: tool})
+    workspace = service.site.workspace.for_run(run_id := new_run_id())
+    await off_loop(partial(prepare_for_sample, tool, arguments, workspace))
+    facts = Facts(workspace, {name: tool})
     message = await execute(new_call_id(), name, arguments, facts, timeout=TOOL_SECONDS)
     service.calls_by_hand.appendleft((time.time(), message))
-    return message
+    outputs = await off_loop(partial(outputs_of, run_id, [message], workspace))
+    return CallResult(**dict(message), files=outputs.files)
+
+
+@router.get("/tool-problems")
+def list_broken_tools(service: Served) -> dict[str, str]:
+    """For each that cannot be loaded, why."""
+    return dict(service.site.broken_tools())
 
 
 @router.get("/tool-log")

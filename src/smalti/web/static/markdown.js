@@ -16,9 +16,12 @@ export class Markdown {
     this.show(text);
   }
 
-  show(text) {
-    this.text = text;
-    if (!this.#shown) this.#showPlain();
+  /** `decorate` is called with the element once this text is drawn. */
+  show(text, decorate) {
+    [this.text, this.decorate] = [text, decorate];
+    if (decorate) this.#shown = null;
+    if (!text) this.#shown = "";
+    if (!text || !this.element.firstChild) this.#showPlain();
     if (!this.#isParsing) this.#catchUp();
   }
 
@@ -26,20 +29,25 @@ export class Markdown {
     this.#isParsing = true;
     while (this.#shown !== this.text) {
       const text = this.text;
-      const tree = text.length > LONGEST ? null : await api.post("/markdown", { text }).catch(() => null);
+      const tree = !text || text.length > LONGEST ? null : await api.post("/markdown", { text }).catch(() => null);
       this.#shown = text;
-      if (tree) fill(this.element, tree.map(built));
+      if (tree && this.text) fill(this.element, tree.map((node) => built(node)));
       else this.#showPlain();
+      if (text === this.text) this.decorate?.(this.element);
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     }
     this.#isParsing = false;
   }
 
   #showPlain() {
-    fill(this.element, h("p.as-typed", this.text));
+    fill(this.element, this.text && h("p.as-typed", this.text));
   }
 }
 
-function built(node) {
-  return typeof node === "string" ? node : h(node.tag, node.attributes, node.children.map(built));
+function built(node, isInFormula = false) {
+  if (typeof node === "string") return node;
+  if (!isInFormula && node.tag !== "math") return h(node.tag, node.attributes, node.children.map((child) => built(child)));
+  const element = document.createElementNS("http://www.w3.org/1998/Math/MathML", node.tag);
+  for (const [name, value] of Object.entries(node.attributes)) element.setAttribute(name, value);
+  return fill(element, node.children.map((child) => built(child, true)));
 }

@@ -10,7 +10,7 @@ export class Checklist {
   #list = h("ul");
 
   constructor(title) {
-    this.element = h("section.card.checklist", h("h3", title), this.#list);
+    this.element = h("section.card.checklist", h("h2", title), this.#list);
   }
 
   has = (key) => this.#items.has(key);

@@ -1,38 +1,37 @@
 // Where the user types and attaches files. A draft outlives a reload.
 
-import { api } from "../api.js";
 import { h } from "../dom.js";
-import { size, t } from "../language.js";
-import { button, notify } from "../parts.js";
+import { uploadButton, uploadsDone } from "../files/uploads.js";
+import { inThisTab } from "../kept.js";
+import { t } from "../language.js";
+import { button, isComposing } from "../parts.js";
+import { asMention, Mentions } from "./mentions.js";
 
-const COMPOSING_KEY_CODE = 229;
+const MOST_MENTIONED = 10;
 
 export class Composer {
   #isRunning = false;
 
-  constructor(site, { draftKey, send, stop, extras }) {
-    Object.assign(this, { site, draftKey, send });
+  constructor(site, signal, { draftKey, send, stop, extras }) {
+    Object.assign(this, { draftKey, send });
     this.input = h("textarea", {
       rows: 1,
       placeholder: t("placeholder"),
       "aria-label": t("message"),
       "data-focus": matchMedia("(hover: hover)").matches,
-      value: sessionStorage[draftKey()] ?? "",
+      value: inThisTab.get(draftKey(), ""),
       oninput: () => this.#keepDraft(),
       onkeydown: (event) => this.#onKey(event),
     });
-    const picker = h("input", { type: "file", multiple: true, hidden: true });
-    picker.addEventListener("change", () => this.#upload([...picker.files]).finally(() => (picker.value = "")));
-    this.attach = button(t("attach"), () => picker.click(), "quiet");
+    this.mentions = new Mentions(this.input);
     this.sendButton = button(t("send"), () => this.#submit(), "primary");
     this.stopButton = button(t("stop"), stop, "danger");
     this.stopButton.hidden = true;
-    this.element = h(
-      "div.composer",
-      { ondragover: (event) => event.preventDefault(), ondrop: (event) => this.#onDrop(event) },
-      this.input,
-      h("div.tools", this.attach, picker, extras, h("span.spacer"), this.stopButton, this.sendButton),
-    );
+    const tools = h("div.tools", uploadButton(site), extras, h("span.spacer"), this.stopButton, this.sendButton);
+    this.element = h("div.composer", this.mentions.element, this.input, tools);
+    const mentionAll = ({ detail: paths }) => (paths.length > MOST_MENTIONED ? ["uploads/"] : paths).forEach((path) => this.mention(path));
+    addEventListener("uploaded", mentionAll, { signal });
+    addEventListener("escape", () => this.#isRunning && this.stopButton.click(), { signal });
   }
 
   set isRunning(value) {
@@ -42,54 +41,36 @@ export class Composer {
   }
 
   mention(path) {
-    this.input.value = `${this.input.value.trimEnd()} ${path} `.trimStart();
+    this.write(`${this.input.value.trimEnd()} ${asMention(path)} `.trimStart());
+  }
+
+  write(text) {
+    this.input.value = text;
     this.#keepDraft();
     this.input.focus();
   }
 
   #onKey(event) {
-    // Safari ends the composition before the Enter that confirms it, and marks that key only by its code.
-    const isComposing = event.isComposing || event.keyCode === COMPOSING_KEY_CODE;
-    if (event.key === "Enter" && !event.shiftKey && !isComposing) {
+    if (isComposing(event)) return;
+    if (this.mentions.takes(event.key)) {
+      event.preventDefault();
+    } else if (event.key === "Enter" && !event.shiftKey) {
       event.preventDefault();
       this.sendButton.click();
-    } else if (event.key === "Escape" && !isComposing && this.#isRunning) {
-      this.stopButton.click();
     }
   }
 
   async #submit() {
+    if (!(await uploadsDone())) return;
     const [typed, key] = [this.input.value, this.draftKey()];
     if (!typed.trim() || this.#isRunning) return;
-    const slow = setTimeout(() => notify(t("preparing"), "busy"), 3000);
-    await this.send(typed.trim()).finally(() => clearTimeout(slow));
-    sessionStorage.removeItem(key);
+    await this.send(typed.trim());
+    inThisTab.delete(key);
     if (this.input.value.startsWith(typed)) this.input.value = this.input.value.slice(typed.length);
-  }
-
-  #onDrop(event) {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    this.#upload([...event.dataTransfer.files]);
-  }
-
-  async #upload(files) {
-    for (const file of files) {
-      if (file.size > this.site.max_upload_bytes) {
-        notify(t("tooLarge", file.name, size(this.site.max_upload_bytes)));
-        continue;
-      }
-      this.attach.ariaBusy = "true";
-      const saved = await api.post("/files", file, { name: file.name }).finally(() => (this.attach.ariaBusy = "false"));
-      this.mention(saved.path);
-    }
+    this.#keepDraft();
   }
 
   #keepDraft() {
-    try {
-      sessionStorage[this.draftKey()] = this.input.value;
-    } catch {
-      // Over the browser's quota. The text is still in the box.
-    }
+    inThisTab.set(this.draftKey(), this.input.value);
   }
 }

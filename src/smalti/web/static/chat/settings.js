@@ -1,21 +1,40 @@
-// The choices for the next turn. Those that differ from the server's own are remembered.
+// The choices for the next turn. Each is kept from the moment that it is made, with the server's default at the time.
 
+import { api } from "../api.js";
+import { dialog } from "../dialog.js";
 import { h } from "../dom.js";
+import { inThisBrowser } from "../kept.js";
 import { t } from "../language.js";
 import { button, field, select } from "../parts.js";
-import { dialog } from "./dialog.js";
 
+const FOR_NEW_CHATS = "choices";
+const keyOf = (conversation) => (conversation ? `choices of ${conversation}` : FOR_NEW_CHATS);
 const fileName = (model) => (model.toLowerCase().endsWith(".gguf") ? model.split(/[\\/]/).pop().slice(0, -5) : model);
 
 export class Settings {
-  constructor(site, ofConversation) {
-    this.site = site;
-    const wished = ofConversation ?? JSON.parse(localStorage.choices ?? "{}");
-    const isOffered = ([name, value]) => name in site.defaults && (site.options[name]?.includes(value) ?? true);
-    this.choices = { ...site.defaults, ...Object.fromEntries(Object.entries(wished).filter(isOffered)) };
+  /** Those of the conversation's last turn, and over them what has been chosen since. */
+  static async load(site, earlier) {
+    const key = keyOf(earlier?.conversation);
+    const [chosen, defaults] = [inThisBrowser.get(key, {}), inThisBrowser.get(`defaults for ${key}`, {})];
+    const wished = { choices: { ...earlier?.choices, ...chosen }, defaults: { ...(earlier && site.defaults), ...defaults } };
+    return new Settings(site, key, await api.post("/choices", wished));
+  }
+
+  constructor(site, key, choices) {
+    Object.assign(this, { site, key, choices });
     this.opener = button("", () => this.dialog.showModal(), "quiet.choices");
     this.dialog = dialog(t("settings"), this.#fields());
     this.#describe();
+  }
+
+  get asSent() {
+    return { choices: this.choices, defaults: this.site.defaults };
+  }
+
+  /** A turn has begun, and its journal holds them now. */
+  handOver(conversation) {
+    this.key = keyOf(conversation);
+    for (const key of [this.key, `defaults for ${this.key}`]) inThisBrowser.delete(key);
   }
 
   #fields() {
@@ -39,8 +58,11 @@ export class Settings {
 
   #set(name, value) {
     this.choices[name] = value;
-    const changed = Object.entries(this.choices).filter(([key, chosen]) => chosen !== this.site.defaults[key]);
-    localStorage.choices = JSON.stringify(Object.fromEntries(changed));
+    const keep = (key, kept) => inThisBrowser.set(key, { ...inThisBrowser.get(key), [name]: kept });
+    for (const key of [this.key, FOR_NEW_CHATS]) {
+      keep(key, value);
+      keep(`defaults for ${key}`, this.site.defaults[name]);
+    }
     this.#describe();
   }
 

@@ -2,36 +2,57 @@
 
 import { api, followRun, runPath } from "../api.js";
 import { fill, h } from "../dom.js";
+import { inThisTab } from "../kept.js";
 import { duration, t, tokens } from "../language.js";
 import { Markdown } from "../markdown.js";
-import { address, badge, button, callText, fileLinks } from "../parts.js";
-import { approvalCard } from "./approval.js";
-import { evidenceOf } from "./evidence.js";
+import { address, button, copyButton, isComposing } from "../parts.js";
+import { endingOf } from "./ending.js";
+import { evidenceOf, linkFigures } from "./evidence.js";
+import { outputsOf } from "./outputs.js";
 import { Steps } from "./steps.js";
 
 const RETRY_MS = 1500;
 
 export class Turn {
-  #steps = h("div");
+  run = null;
+  #request = h("div.asked");
+  #answer = new Markdown();
   #ending = h("div.stack", { "aria-live": "polite" });
+  #steps = h("div");
+  #footer = h("footer.row");
   #isLast = true;
-  #run = null;
 
-  constructor(runId, signal, { retry, onBusy }) {
-    Object.assign(this, { runId, signal, retry, onBusy });
-    this.element = h("article.turn", this.#steps, this.#ending);
+  /** Without `askAgain`, it is only to be read. */
+  constructor(runId, signal, { earlierTries = [], settings, askAgain, onBusy = () => {} }) {
+    Object.assign(this, { runId, signal, earlierTries, settings, askAgain, onBusy });
+    this.#answer.element.classList.add("answer");
+    this.earlier = earlierTries.length > 0 && this.#earlierTries();
+    this.element = h("article.turn", this.#request, this.#answer.element, this.#ending, this.#steps, this.#footer, this.earlier);
     this.#follow();
   }
 
-  /** A later turn has begun, so this one can no longer be changed. */
+  /** A later turn has begun, so this one can no longer go on. */
   retire() {
     this.#isLast = false;
-    if (this.#run) this.#showEnding();
+    if (this.run) this.#showEnding();
+  }
+
+  async reload() {
+    this.run = await api.get(runPath(this.runId));
+    this.#showEnding();
+  }
+
+  #earlierTries() {
+    const element = h("details.earlier", h("summary", t("earlierTries", this.earlierTries.length)));
+    const show = () => element.append(...this.earlierTries.map((runId) => new Turn(runId, this.signal, {}).element));
+    element.addEventListener("toggle", show, { once: true });
+    return element;
   }
 
   async #follow() {
-    this.#run = null;
+    this.run = null;
     this.onBusy(true);
+    fill(this.#footer);
     fill(this.#ending, h("p.working", t("working")));
     while (!this.signal.aborted && (document.hidden || !(await this.#followOnce()))) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -46,7 +67,9 @@ export class Turn {
     const signal = AbortSignal.any([this.signal, hiding.signal]);
     document.addEventListener("visibilitychange", () => document.hidden && hiding.abort(), { signal });
     const begin = () => {
-      fill(this.#steps, (steps = new Steps(this.runId)).element);
+      const isOpen = this.#steps.querySelector(".folded")?.open;
+      steps = new Steps(this.runId, { answer: this.#answer, onRequest: (text) => this.#showRequest(text), isOpen });
+      fill(this.#steps, steps.element);
       fill(this.#ending, h("p.working", t("working")));
     };
     try {
@@ -54,8 +77,10 @@ export class Turn {
       const run = await api.get(runPath(this.runId));
       if (run.status === "running") return false; // another process drives it
       steps.rest();
-      this.#run = run;
+      this.run = run;
       this.#showEnding();
+      if (this.earlier && !["success", "waiting_for_approval"].includes(run.status)) this.earlier.open = true;
+      if (run.can_undo || run.untracked_calls.length) dispatchEvent(new Event("files-changed"));
     } catch (error) {
       if (signal.aborted) return false;
       if (error.status === undefined) throw error;
@@ -68,27 +93,41 @@ export class Turn {
     return true;
   }
 
+  #showRequest(text) {
+    const key = `edit ${this.runId}`;
+    const read = () => fill(this.#request, h("p.request.as-typed", text), this.askAgain && button(t("edit"), () => edit().focus(), "quiet"));
+    const edit = () => {
+      const box = inThisTab.typedIn(key, h("textarea", { rows: 3, value: text, "aria-label": t("editedMessage") }));
+      const send = button(t("sendAgain"), () => this.askAgain(box.value.trim()).then(() => this.element.isConnected || inThisTab.delete(key)), "primary");
+      const cancel = button(t("cancel"), () => (inThisTab.delete(key), read().lastChild.focus()));
+      box.addEventListener("keydown", (event) => {
+        const pressed = !event.shiftKey && !isComposing(event) && { Enter: send, Escape: cancel }[event.key];
+        if (pressed) (event.preventDefault(), pressed.click());
+      });
+      fill(this.#request, box, h("div.row.end", cancel, send));
+      return box;
+    };
+    if (!this.#request.firstChild) (this.askAgain && inThisTab.get(key) ? edit : read)();
+  }
+
   #showEnding() {
-    const run = this.#run;
-    const [isAnswered, waits] = [run.status === "success", this.#isLast && run.can_resume && run.pending];
-    const goOn = (route, body) => api.post(`${runPath(this.runId)}/${route}`, body).then(() => this.#follow());
-    const cause = run.status === "unfinished" ? t("cutOff") : !["interrupted", "waiting_for_approval"].includes(run.status) && run.error;
+    const run = { ...this.run, ...(!(this.#isLast && this.askAgain) && { passed_over: true, can_resume: false }) };
+    const isAnswered = run.status === "success";
+    const hadFocus = this.#ending.contains(document.activeElement);
+    const goOn = async (route, body) => {
+      await api.post(`${runPath(this.runId)}/${route}`, { ...body, ...this.settings.asSent });
+      this.#follow();
+      document.querySelector(".composer textarea").focus({ preventScroll: true });
+    };
+    if (run.answer) this.#answer.show(run.answer, (element) => linkFigures(element, run));
+    fill(this.#ending, isAnswered ? evidenceOf(run) : null, endingOf(run, goOn), outputsOf(run, () => this.reload()));
     fill(
-      this.#ending,
-      !isAnswered && run.answer && new Markdown(run.answer).element,
-      isAnswered && evidenceOf(run),
-      waits && approvalCard(run.pending, (decision) => goOn("approval", decision)),
-      !isAnswered && !waits && h("p.stopped", badge(run.status), cause),
-      run.unknown_outcomes.map((call) => h("p.notice.warn", t("unknownOutcome", `${call.name}(${callText(call)})`))),
-      run.files.length > 0 && fileLinks(run.files),
-      h(
-        "footer.row",
-        this.#isLast && run.can_resume && !waits && button(t("resume"), () => goOn("resume"), "primary"),
-        this.#isLast && button(t("retry"), () => this.retry(run.request), "quiet"),
-        isAnswered && navigator.clipboard && button(t("copy"), () => navigator.clipboard.writeText(run.answer), "quiet"),
-        h("a", { href: address("runs", this.runId) }, t("details")),
-        h("small", [!run.live && t("notLive"), duration(run.seconds), run.live && tokens(run.usage)].filter(Boolean).join(" · ")),
-      ),
+      this.#footer,
+      this.#isLast && this.askAgain && button(t("retry"), () => this.askAgain(run.request), "quiet"),
+      isAnswered && copyButton(run.answer),
+      h("a", { href: address("runs", this.runId) }, t("details")),
+      h("small", [!run.live && t("notLive"), duration(run.seconds), run.live && tokens(run.usage)].filter(Boolean).join(" · ")),
     );
+    if (hadFocus) this.#footer.firstChild.focus();
   }
 }

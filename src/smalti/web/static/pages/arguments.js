@@ -1,6 +1,8 @@
 // A tool's arguments as a form or as JSON. A field changes only its own value, so a wrong one stays as it is.
 
 import { fill, h } from "../dom.js";
+import { parse } from "../json.js";
+import { inThisTab } from "../kept.js";
 import { t } from "../language.js";
 import { button, field, notify, select } from "../parts.js";
 
@@ -11,17 +13,22 @@ export class ArgumentsEditor {
   switcher = h("div.segments");
   #asJson = false;
 
-  constructor(schema, args) {
+  /** What is typed is kept under `key`. */
+  constructor(schema, args, key) {
     this.schema = schema;
+    this.keep = () => inThisTab.set(key, { args: this.args, json: this.#asJson ? this.source.value : null });
+    this.element.addEventListener("input", this.keep);
+    const kept = inThisTab.get(key, { args, json: null });
+    this.#asJson = kept.json !== null;
     const segment = (label, asJson) => button(label, () => this.#switchTo(asJson));
     fill(this.switcher, segment(t("form"), false), segment("JSON", true));
-    this.load(args);
+    this.load(kept.args, kept.json);
   }
 
-  load(args) {
-    this.args = structuredClone(args);
+  load(args, json = null) {
+    this.args = { ...args };
     [...this.switcher.children].forEach((segment, position) => (segment.ariaPressed = Boolean(position) === this.#asJson));
-    this.source = h("textarea.mono", { rows: 10, "aria-label": "JSON", spellcheck: "false", value: JSON.stringify(args, null, 2) });
+    this.source = h("textarea.mono", { rows: 10, "aria-label": "JSON", spellcheck: "false", value: json ?? JSON.stringify(args, null, 2) });
     const names = new Set([...Object.keys(this.schema.properties), ...Object.keys(args)]);
     fill(this.element, this.#asJson ? this.source : [...names].map((name) => this.#field(name)));
   }
@@ -30,7 +37,7 @@ export class ArgumentsEditor {
   read() {
     if (!this.#asJson) return this.args;
     try {
-      const args = JSON.parse(this.source.value);
+      const args = parse(this.source.value);
       if (args?.constructor === Object) return args;
       notify(t("notAnObject"));
     } catch (error) {
@@ -44,6 +51,7 @@ export class ArgumentsEditor {
     if (!args) return;
     this.#asJson = asJson;
     this.load(args);
+    this.keep();
   }
 
   #field(name) {
@@ -58,16 +66,21 @@ export class ArgumentsEditor {
       : h(isLong ? "textarea.mono" : "input.mono", { ...attributes, rows: isLong && 4 });
     control.addEventListener("input", () => {
       if (control.value === "" && !(isRequired && isText)) delete this.args[name];
-      else this.args[name] = isText ? control.value : parsed(control.value);
+      else this.args[name] = isText ? control.value : parsed(control.value, schema);
     });
     return field(isRequired ? `${name} *` : name, control, schema.description);
   }
 }
 
-/** What is not JSON goes as text, and the tool says what it wanted. */
-function parsed(text) {
+/** What is not JSON goes as text, and the tool says what it wanted. A list may be typed with commas alone. */
+function parsed(text, schema) {
+  const list = (schema.anyOf ?? [schema]).find(({ type }) => type === "array");
+  if (list && !/^\s*([[{]|null\s*$)/.test(text)) {
+    const items = text.split(/[,，、\n]/).map((item) => item.trim()).filter(Boolean);
+    return list.items?.type === "string" ? items : items.map((item) => parsed(item, {}));
+  }
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return text;
   }

@@ -1,22 +1,28 @@
 // Any tool, tried by hand.
 
 import { api } from "../api.js";
+import { fileChips } from "../chat/outputs.js";
 import { fill, h } from "../dom.js";
 import { duration, number, t, when } from "../language.js";
-import { badge, button, callText, callTime, code, json, labelled, listAndDetail, listed, table } from "../parts.js";
+import { badge, button, callText, callTime, code, empty, json, labelled, listAndDetail, listed, onEnter, outcomeOf, table } from "../parts.js";
 import { ArgumentsEditor } from "./arguments.js";
 
 export async function skillsPage({ chosen }) {
-  const tools = await api.get("/tools");
-  const tool = tools.find(({ name }) => name === chosen) ?? tools[0];
-  const row = ({ name, description }) => listed(["skills", name], name === tool.name, name, description);
-  return listAndDetail("skills", chosen, h("ul.list", tools.map(row)), await toolDetail(tool));
+  const [tools, broken] = await Promise.all([api.get("/tools"), api.get("/tool-problems")]);
+  const shown = chosen || tools[0]?.name;
+  const tool = tools.find(({ name }) => name === shown);
+  const rows = [
+    Object.keys(broken).map((name) => listed(["skills", name], name === shown, name, badge("broken"))),
+    tools.map(({ name, description }) => listed(["skills", name], name === shown, name, description)),
+  ];
+  const problem = Object.hasOwn(broken, shown) ? broken[shown] : t("noSuchAddress");
+  return listAndDetail("skills", chosen, h("ul.list", rows), tool ? await toolDetail(tool) : empty(t("cannotShow"), h("p.as-typed", problem)));
 }
 
 async function toolDetail(tool) {
   const path = `/tools/${encodeURIComponent(tool.name)}`;
   const samples = await api.get(`${path}/samples`);
-  const editor = new ArgumentsEditor(tool.parameters, samples.normal);
+  const editor = new ArgumentsEditor(tool.parameters, samples.normal, `arguments of ${tool.name}`);
   const outcome = h("div.card.stack.outcome", { "aria-live": "polite" }, h("small", t("noResultYet")));
   const record = h("div.stack");
   const showRecord = async () => fill(record, await logAndStatistics(showRecord));
@@ -27,6 +33,8 @@ async function toolDetail(tool) {
     outcome.firstChild.scrollIntoView({ block: "nearest" });
     await showRecord();
   };
+  const runButton = button(t("run"), run, "primary");
+  const load = (args) => () => (editor.load(args), editor.keep());
   await showRecord();
   return h(
     "div.stack.wide",
@@ -38,13 +46,13 @@ async function toolDetail(tool) {
         "div.card.stack",
         h(
           "div.row",
-          button(t("normalSample"), () => editor.load(samples.normal)),
-          button(t("errorSample"), () => editor.load(samples.error)),
+          button(t("normalSample"), load(samples.normal)),
+          button(t("errorSample"), load(samples.error)),
           h("span.spacer"),
           editor.switcher,
         ),
-        editor.element,
-        h("div.row", button(t("run"), run, "primary")),
+        onEnter(editor.element, runButton),
+        h("div.row", runButton),
       ),
       outcome,
     ),
@@ -54,7 +62,8 @@ async function toolDetail(tool) {
 
 function outcomeParts(message) {
   return [
-    h("div.row", h("h2", "SkillResult"), badge(message.result.status), h("small", callTime(message))),
+    h("div.row", h("h2", "SkillResult"), badge(outcomeOf(message)), h("small", callTime(message))),
+    fileChips(message.files),
     json(message.result),
     message.repairs.length > 0 && labelled(t("repairs"), h("ul", message.repairs.map((line) => h("li", line)))),
     labelled(t("modelReads"), code(message.view)),
@@ -66,7 +75,7 @@ async function logAndStatistics(showAgain) {
   const logRow = ({ at, message }) => [
     when(at * 1000),
     message.result.skill_name,
-    badge(message.result.status),
+    badge(outcomeOf(message)),
     callTime(message),
     h("details", h("summary", h("code", callText({ args: message.result.input }) || "{}")), json(message.result)),
   ];

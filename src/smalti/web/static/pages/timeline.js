@@ -3,40 +3,54 @@
 import { api, runPath } from "../api.js";
 import { fill, h } from "../dom.js";
 import { duration, t, tokens } from "../language.js";
-import { badge, callDetails, callText, code, json, labelled } from "../parts.js";
+import { badge, callDetails, callText, code, json, labelled, outcomeOf } from "../parts.js";
 
-export function timelineChart({ spans, sub_runs: subRuns }) {
-  const whole = spans.reduce((end, span) => Math.max(end, span.start + span.seconds), 0.001);
-  const rows = spans.map((span, position) => {
-    const isNewSubRun = span.run_id in subRuns && span.run_id !== spans[position - 1]?.run_id;
-    return [isNewSubRun && h("p.sub-heading", `↳ ${subRuns[span.run_id]}`), row(span, whole)];
-  });
-  return h("div.card.timeline", rows);
+export class TimelineChart {
+  element = h("div.card.timeline");
+  #rows = [];
+
+  /** A span that has not changed keeps its row, so one that is being read stays as it is. */
+  show({ spans, sub_runs: subRuns }) {
+    const whole = spans.reduce((end, span) => Math.max(end, span.start + span.seconds), 0.001);
+    spans.forEach((span, position) => {
+      const [old, signature] = [this.#rows[position], JSON.stringify(span)];
+      if (old?.signature !== signature) {
+        const isNewSubRun = span.run_id in subRuns && span.run_id !== spans[position - 1]?.run_id;
+        const element = h("div", isNewSubRun && h("p.sub-heading", `↳ ${subRuns[span.run_id]}`), row(span, old?.element.lastChild.open));
+        old ? old.element.replaceWith(element) : this.element.append(element);
+        this.#rows[position] = { signature, element };
+      }
+      const place = { marginLeft: `${Math.min((span.start / whole) * 100, 99)}%`, width: `${(span.seconds / whole) * 100}%` };
+      Object.assign(this.#rows[position].element.querySelector(".bar").style, place);
+    });
+    return this.element;
+  }
 }
 
-function row(span, whole) {
+function row(span, open = false) {
   const isCall = span.kind === "tool";
-  const place = { marginLeft: `${Math.min((span.start / whole) * 100, 99)}%`, width: `${(span.seconds / whole) * 100}%` };
+  const status = span.result ? outcomeOf(span.result) : span.status;
   const indent = { paddingLeft: `${span.run_id.split("+").length - 1}rem` };
   const body = h("div.stack");
   const element = h(
     "details.span",
+    { open },
     h(
       "summary",
       h(
         "span.name",
         { style: indent },
         h("b", isCall ? span.call.name : t("model")),
-        span.status !== "success" && badge(span.status),
+        status !== "success" && badge(status),
         h("code", isCall ? callText(span.call) : span.raw.slice(0, 200)),
       ),
-      h("span.track", h(`span.bar.${span.kind}.${span.status}`, { style: place })),
+      h("span.track", h(`span.bar.${span.kind}.${status}`)),
       h("small", duration(span.seconds)),
     ),
     body,
   );
-  const open = async () => fill(body, isCall ? callParts(span) : await replyParts(span));
-  element.addEventListener("toggle", open, { once: true });
+  const describe = async () => fill(body, isCall ? callParts(span) : await replyParts(span));
+  element.addEventListener("toggle", describe, { once: true });
   return element;
 }
 
