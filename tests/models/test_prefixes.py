@@ -148,3 +148,10 @@ def test_runs_in_parallel_slots_read_a_prefix_once_between_them(model):
     assert [(slot["n_ctx"], "id_task" in slot) for slot in engine.ask("/slots")] == [(8192, True)] * 3
     usage(model, "bakery", "Hi")
     assert running_engines() == [engine]
+
+
+def test_an_engine_with_more_slots_leaves_the_prefixes_of_one_with_fewer(hybrid):
+    whole = usage(hybrid, "harbour", "Hi").prompt_tokens
+    usage(EmbeddedModel(hybrid.path, slots=2), "harbour", "Hi")
+    restart()
+    assert usage(hybrid, "harbour", "Hi").cached_tokens > 0.9 * whole

@@ -107,7 +107,7 @@ def _collecting_once(steps: Sequence[Step], facts: Facts) -> list[Step]:
 
 
 def _with_every_format(step: Step, facts: Facts) -> Step:
-    """Some of a folder's bills are PDFs and some are photos. All are meant, unless the user names a format."""
+    """Some of a folder's bills are PDFs and some photos. All are meant, unless the user names a format."""
     if step.action != "collect":
         return step
     patterns = [

@@ -109,17 +109,19 @@ class Chat {
     for (const turn of dropped) turn.element.remove();
     if (dropped.length) this.composer.input.focus();
     this.follows = true;
-    this.#add(begun.run_id, dropped.flatMap((turn) => [...turn.earlierTries, turn.runId]));
+    this.#add(begun.run_id, dropped.flatMap((turn) => [...turn.earlierTries, turn.runId]), true);
     conversations.refresh();
   }
 
-  #add(runId, earlierTries) {
+  #add(runId, earlierTries, isNew) {
     this.#turns.at(-1)?.retire();
     const turn = new Turn(runId, this.signal, {
       earlierTries,
+      isNew,
       settings: this.settings,
       askAgain: (prompt) => this.#start(prompt, turn),
-      onBusy: (isBusy) => ((this.composer.isRunning = isBusy), isBusy || conversations.refresh()),
+      onBusy: (isBusy) => (this.composer.isRunning = isBusy),
+      onRest: () => conversations.refresh(),
     });
     this.#turns.push(turn);
     this.#log.append(turn.element);

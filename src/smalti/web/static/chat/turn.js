@@ -23,12 +23,12 @@ export class Turn {
   #isLast = true;
 
   /** Without `askAgain`, it is only to be read. */
-  constructor(runId, signal, { earlierTries = [], settings, askAgain, onBusy = () => {} }) {
-    Object.assign(this, { runId, signal, earlierTries, settings, askAgain, onBusy });
+  constructor(runId, signal, { earlierTries = [], isNew = false, settings, askAgain, onBusy = () => {}, onRest = () => {} }) {
+    Object.assign(this, { runId, signal, earlierTries, settings, askAgain, onBusy, onRest });
     this.#answer.element.classList.add("answer");
     this.earlier = earlierTries.length > 0 && this.#earlierTries();
     this.element = h("article.turn", this.#request, this.#answer.element, this.#ending, this.#steps, this.#footer, this.earlier);
-    this.#follow();
+    this.#follow(isNew);
   }
 
   /** A later turn has begun, so this one can no longer go on. */
@@ -49,18 +49,19 @@ export class Turn {
     return element;
   }
 
-  async #follow() {
+  /** Unless it is known to be going, its events tell, so that loading an old turn holds up no message. */
+  async #follow(isGoing) {
     this.run = null;
-    this.onBusy(true);
+    if (isGoing) this.onBusy(true);
     fill(this.#footer);
     fill(this.#ending, h("p.working", t("working")));
-    while (!this.signal.aborted && (document.hidden || !(await this.#followOnce()))) {
+    while (!this.signal.aborted && (document.hidden || !(await this.#followOnce(isGoing)))) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
 
   /** Whether there is no more to wait for. */
-  async #followOnce() {
+  async #followOnce(isGoing) {
     let steps;
     // A browser has six connections to a host, so a hidden tab gives up its own.
     const hiding = new AbortController();
@@ -73,7 +74,10 @@ export class Turn {
       fill(this.#ending, h("p.working", t("working")));
     };
     try {
-      await followRun(this.runId, signal, begin, (event) => steps.apply(event));
+      await followRun(this.runId, signal, begin, (event) => {
+        steps.apply(event);
+        if (this.#isLast && !isGoing) this.onBusy(event.type !== "run_ended");
+      });
       const run = await api.get(runPath(this.runId));
       if (run.status === "running") return false; // another process drives it
       steps.rest();
@@ -89,7 +93,7 @@ export class Turn {
     } finally {
       hiding.abort();
     }
-    if (this.#isLast) this.onBusy(false);
+    if (this.#isLast) (this.onBusy(false), this.onRest());
     return true;
   }
 
@@ -116,7 +120,7 @@ export class Turn {
     const hadFocus = this.#ending.contains(document.activeElement);
     const goOn = async (route, body) => {
       await api.post(`${runPath(this.runId)}/${route}`, { ...body, ...this.settings.asSent });
-      this.#follow();
+      this.#follow(true);
       document.querySelector(".composer textarea").focus({ preventScroll: true });
     };
     if (run.answer) this.#answer.show(run.answer, (element) => linkFigures(element, run));
