@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import pairwise
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -25,7 +26,8 @@ DAMAGED = "damaged"
 _TITLE_CHARS = 200
 _SEARCHED_CHARS = 20_000
 """Of the request, and again of the answer."""
-_AT_ONCE = 100
+_AT_FIRST, _AT_ONCE = 60, 900
+"""Runs to read in one go. The first are enough for a page."""
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
@@ -128,8 +130,8 @@ def run_cursors() -> dict[str, str]:
 def indexed_runs(run_ids: Sequence[str]) -> Iterator[IndexedRun]:
     """In the order given. Journals that are new or changed are read, but only as far as the caller goes."""
     folder = runs_folder()
-    for start in range(0, len(run_ids), _AT_ONCE):
-        wanted = run_ids[start : start + _AT_ONCE]
+    for start, end in pairwise([0, *range(_AT_FIRST, len(run_ids), _AT_ONCE), len(run_ids)]):
+        wanted = run_ids[start:end]
         known, states = _stored(wanted), {}
         for run_id in wanted:
             with contextlib.suppress(OSError):
