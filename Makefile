@@ -24,7 +24,7 @@ $(SERVERS)/%:
 	micromamba create --quiet --yes --prefix "$@" -c conda-forge "$*=*=cpu*"
 
 $(SERVERS)/firefox:
-	micromamba create --quiet --yes --prefix "$@" -c conda-forge firefox
+	micromamba create --quiet --yes --prefix "$@" -c conda-forge firefox geckodriver
 
 # The oldest Python, and the lowest version of each dependency that pyproject.toml allows.
 test-oldest: $(VENV)/.has-oldest

@@ -91,6 +91,7 @@ export const WORDS = {
   not_done: ["✗ Not done", "✗ 没有完成"],
   not_doneMore: ["The change that you asked for was not made.", "你要求的改动没有完成。"],
   nearest: ["This came nearest:", "最接近的是："],
+  moreSources: ["More sources: {0}", "更多来源：{0}"],
   scanned: ["from a scan", "来自扫描件"],
   testPassed: ["passed", "通过"],
   testFailed: ["failed", "未通过"],

@@ -8,15 +8,19 @@ import { openFile } from "../viewer/file.js";
 import { openQuery } from "../viewer/query.js";
 
 const TONES = { checked: "good", unchecked: "warn", not_found: "bad", not_done: "bad" };
+const MOST_UNFOLDED = 3;
 const FIGURE = /((?<![\w.])\d(?:[\d,]*\d)?(?:\.\d+)?(?![\w]))/;
 
 export function evidenceOf(run) {
   const { assurance, evidence } = run;
   const isNearest = assurance === "not_found" && evidence.length > 0;
+  const items = evidence.map((item, number) => h("li", source(item, number, run)));
+  const rest = items.slice(MOST_UNFOLDED);
   return h(
     `div.evidence.${assurance}`,
     h("p.verdict", h(`strong.badge.${TONES[assurance]}`, t(assurance)), h("span", t(`${assurance}More`), isNearest && ` ${t("nearest")}`)),
-    evidence.length > 0 && h("ol", evidence.map((item, number) => h("li", source(item, number, run)))),
+    items.length > 0 && h("ol", items.slice(0, MOST_UNFOLDED)),
+    rest.length > 0 && h("details", h("summary", t("moreSources", rest.length)), h("ol", rest)),
   );
 }
 
