@@ -5,6 +5,7 @@ Both get the very same request, already cached, and the time is to the first cha
 
 import json
 import os
+import shlex
 import statistics
 import sys
 import tempfile
@@ -19,15 +20,16 @@ from smalti.agent.prompts import requests_in
 from smalti.models.chat_wire import encode_messages
 from smalti.models.engine import running_engines
 
-REQUEST, FIRST_WORD = "What is the capital of Italy?", "Rome"
+REQUEST = "What is the capital of Italy?"
 
 
 def through_the_shell(model: str, folder: str) -> float:
+    """With no tools, a run is one request. Only the answer goes to the terminal, whatever its words."""
+    smalti = str(Path(sys.executable).with_name("smalti"))
+    words = [smalti, "run", REQUEST, "-m", model, "-w", folder, "--toolset", "none", "--no-memory"]
     started = time.perf_counter()
-    command = pexpect.spawn(
-        str(Path(sys.executable).with_name("smalti")), ["run", REQUEST, "-m", model, "-w", folder]
-    )
-    command.expect(FIRST_WORD, timeout=600)
+    command = pexpect.spawn("sh", ["-c", f"exec {shlex.join(words)} 2>/dev/null"])
+    command.expect(r"\S", timeout=600)
     seconds = time.perf_counter() - started
     command.expect(pexpect.EOF, timeout=600)
     return seconds
@@ -37,17 +39,14 @@ def from_the_engine(client: httpx.Client) -> float:
     (engine,), request = running_engines(), next(requests_in(read_journal(journal_paths()[0])))
     body = {
         "messages": encode_messages(request.messages),
-        "grammar": request.grammar,
+        "max_tokens": 8,
         "temperature": 0,
         "stream": True,
     }
     url, headers = f"{engine.url}/v1/chat/completions", {"Authorization": f"Bearer {engine.key}"}
     started = time.perf_counter()
     with client.stream("POST", url, content=json.dumps(body), headers=headers) as response:
-        arrivals = [time.perf_counter() for line in response.iter_lines() if FIRST_WORD in line]
-    if not arrivals:
-        print(f"First token: not measured, since this model's first reply does not say {FIRST_WORD}")
-        sys.exit()
+        arrivals = [time.perf_counter() for line in response.iter_lines() if '"content":"' in line]
     return arrivals[0] - started
 
 
