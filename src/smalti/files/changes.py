@@ -21,6 +21,7 @@ from smalti.files.editing import MAX_EDITED_BYTES
 from smalti.files.limits import MIB
 from smalti.files.locks import locked
 from smalti.files.replacing import replacing
+from smalti.files.state import sha256_of
 from smalti.messages import Record, to_json
 
 FORMAT = "smalti-changes"
@@ -53,11 +54,7 @@ class Entry(Record):
             return cls()
         if not path.is_file():
             raise InvalidArgument(f"{path.name} is a device or a pipe, not a file.")
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while block := file.read(MIB):
-                digest.update(block)
-        return cls(kind="file", content=digest.hexdigest())
+        return cls(kind="file", content=sha256_of(path))
 
 
 class Change(Record):

@@ -1,6 +1,7 @@
-"""Tells whether a file has changed, without reading it."""
+"""Tells whether a file has changed."""
 
 import functools
+import hashlib
 import os
 import time
 from collections.abc import Callable
@@ -14,12 +15,20 @@ _CLOCK_TICK_NS = 20_000_000
 
 
 def file_state(path: str | Path) -> str:
-    """Text that differs whenever the content may. The change time counts, since it cannot be set back."""
+    """Differs whenever the content may, without reading it. The change time cannot be set back."""
     found = os.stat(path)  # noqa: PTH116 (a Path for each of many thousand files is slow)
     state = f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
     now = time.time_ns()
     # A second write within one tick of the file system's clock would leave the times as they are.
     return f"{state} {now}" if abs(now - found.st_ctime_ns) < _CLOCK_TICK_NS else state
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def kept_while_unchanged(read: Callable[Concatenate[Path, P], T]) -> Callable[Concatenate[Path, P], T]:

@@ -264,7 +264,8 @@ class Memory:
             ):
                 raise NoteError(f"There is no proposal {proposal_id!r}.")
             if accept and not proposal.note_id:
-                if replacing not in (None, updates.outdated_by(store, proposal.fact, proposal.scope)):
+                was_shown = replacing is not None
+                if was_shown and replacing != updates.outdated_by(store, proposal.fact, proposal.scope):
                     raise NoteChanged
                 update = updates.remember(store, proposal.fact, proposal.scope)
             elif accept and proposal.outdated and (note := store.find(proposal.note_id or "")):

@@ -1,6 +1,5 @@
 """Brings one large file over HTTP. It goes on where it was cut off, and is checked before it is used."""
 
-import hashlib
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+from smalti.files.state import sha256_of
 from smalti.loopback import may_use_proxy
 from smalti.progress import Meter
 
@@ -49,7 +49,7 @@ def fetch(url: str, headers: Mapping[str, str], target: Path, sha256: str | None
     draft.touch()
     tag.touch()
     stated = _fetch_with_retries(url, headers, draft, tag)
-    found = _sha256_of(draft)
+    found = sha256_of(draft)
     is_whole = found in (sha256, stated, tag.read_text("utf-8")) or not (sha256 or stated)
     tag.unlink()
     if not is_whole:
@@ -124,11 +124,3 @@ def _request(method: str, url: str, headers: Mapping[str, str]) -> Iterator[http
 
 def _bare(etag: str) -> str:
     return etag.removeprefix("W/").strip('"')
-
-
-def _sha256_of(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()

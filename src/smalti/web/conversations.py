@@ -85,7 +85,7 @@ def read_conversation(conversation: str, site: Site) -> Conversation:
     turns: list[str] = []
     tries: dict[str, list[str]] = {}
     recipe: dict[str, Any] | None = None
-    for run_id in runs_of(conversation):
+    for run_id in (run_ids := runs_of(conversation)):
         started = _start_of(run_id)
         if started and started.workspace == str(site.workspace.root):
             recipe = started.recipe or {}
@@ -98,7 +98,7 @@ def read_conversation(conversation: str, site: Site) -> Conversation:
         raise NotFound("This workspace has no conversation of that id.")
     return Conversation(
         conversation=conversation,
-        title=_given_title(conversation) or _first_request(indexed_runs(runs_of(conversation))),
+        title=_given_title(conversation) or _first_request(indexed_runs(run_ids)),
         runs=turns,
         earlier_tries=tries,
         choices=site.carried_over(recipe.get("choices", {}), recipe.get("defaults", {})).model_dump(),

@@ -93,7 +93,7 @@ def _pages(file: Path, wanted: Wanted) -> Pages:
 def _page_of(quote: str, file: Path) -> int:
     if not (quote and (span := span_of(quote, (document := read_document(file)).text))):
         return 1
-    return max((number for start, number in document.pages if start <= span[0]), default=1)
+    return document.page_at(span[0]) or 1
 
 
 def _text(file: Path, wanted: Wanted) -> Text:

@@ -22,6 +22,9 @@ class Document:
     scanned: Collection[int] = ()
     """The numbers of the pages whose text was recognised in a picture."""
 
+    def page_at(self, place: int) -> int | None:
+        return max((number for start, number in self.pages if start <= place), default=None)
+
 
 def paged(texts: Sequence[str], scanned: Collection[int]) -> Document:
     filled = {number: text for number, text in enumerate(texts, 1) if text}

@@ -39,7 +39,7 @@ def on_its_scanned_page(quote: Quote, file: Path) -> Quote:
     with suppress(ToolError, OSError):
         document = read_document(file)
         place = document.text.find(quote.text) if document.scanned else -1
-        page = max((number for start, number in document.pages if start <= place), default=None)
+        page = document.page_at(place)
         if page in document.scanned:
             return with_its_box(quote.model_copy(update={"page": page}), file)
     return quote

@@ -1,6 +1,5 @@
 """Scans and photos as text. A page is recognised once, and its text is kept by the file's content."""
 
-import hashlib
 import json
 import math
 import os
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING
 from smalti import settings
 from smalti.files.replacing import replacing
 from smalti.files.scans.layout import Phrase, Scan
-from smalti.files.state import kept_while_unchanged
+from smalti.files.state import kept_while_unchanged, sha256_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -78,11 +77,7 @@ def scan_of(path: Path, page: int, draw: Callable[[], "Image"]) -> Scan:
 
 @kept_while_unchanged
 def content_digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()[:32]
+    return sha256_of(path)[:32]
 
 
 @cache
