@@ -1,8 +1,13 @@
+import json
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from smalti.course.tools_config import imported
 from support.course import PYTHON
 
 OUTPUTS = {
@@ -128,3 +133,23 @@ print(run_agent("data/b1_fixtures/b1_fixture_input.json", None, None, None, None
         [PYTHON or sys.executable, "-c", program], cwd=ours.root, capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("success\n", "") and set(ours.root.iterdir()) == before
+
+
+def test_skills_can_be_loaded_from_several_threads_at_once(monkeypatch):
+    class Finder:
+        """Like Python's own, it cannot be cleared by two threads together."""
+
+        clearing = threading.Lock()
+
+        def find_spec(self, *arguments):
+            return None
+
+        def invalidate_caches(self):
+            assert self.clearing.acquire(blocking=False)
+            time.sleep(0.01)
+            self.clearing.release()
+
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, Finder()])
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    with ThreadPoolExecutor(4) as threads:
+        assert set(threads.map(imported, ["json"] * 8, ["loads"] * 8)) == {json.loads}

@@ -1,9 +1,12 @@
 """The folder that holds `code/`, `skills/`, `configs/` and `data/`."""
 
 import sys
+import threading
 from pathlib import Path
 
 _root = Path.cwd()
+importing = threading.RLock()
+"""Held to load or unload skills. Clearing Python's import caches is not safe from two threads."""
 
 
 def enter(root: Path) -> None:

@@ -131,14 +131,15 @@ class Toolset:
 
 
 def imported(module: str, function: str, *folders: Path) -> Callable[..., Any]:
-    project.make_importable(*folders)
-    importlib.invalidate_caches()
-    try:
-        found: Callable[..., Any] = getattr(importlib.import_module(module), function)
-    except (Exception, SystemExit) as error:
-        raise ImportError(
-            f"cannot import {function} from {module} ({type(error).__name__}: {error})."
-        ) from error
+    with project.importing:
+        project.make_importable(*folders)
+        importlib.invalidate_caches()
+        try:
+            found: Callable[..., Any] = getattr(importlib.import_module(module), function)
+        except (Exception, SystemExit) as error:
+            raise ImportError(
+                f"cannot import {function} from {module} ({type(error).__name__}: {error})."
+            ) from error
     return found
 
 

@@ -109,7 +109,7 @@ class CourseSite(Site):
 
     def _unload_edited_skills(self) -> None:
         """All of them, since one may import another."""
-        with self._building:
+        with self._building, project.importing:
             sources = _skill_sources()
             if sources != self._sources:
                 for file in sources:
