@@ -7,6 +7,9 @@ SERVERS := $(abspath build/servers)
 LEADERBOARD := build/bfcl_eval-2026.3.23-py3-none-any.whl
 MODEL ?= $(or $(SMALTI_TEST_MODEL),$(shell $(BIN)/smalti models pull smol))
 
+# The tests start hundreds of processes, and without bytecode each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-live test-oldest fuzz lint listings bench
 
 demo: $(VENV)/.has-smalti
@@ -44,7 +47,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/lint-imports
 
 listings: $(VENV)/.has-smalti
-	cd tests && $(abspath $(BIN))/python -m support.reference && $(abspath $(BIN))/python -m support.surface
+	cd tests && for page in reference python_reference surface; do $(abspath $(BIN))/python -m support.$$page || exit 1; done
 
 bench: $(VENV)/.has-bench $(LEADERBOARD)
 	$(BIN)/python -m compileall -q src

@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from smalti.agent.corrections import chance_outdated
+from smalti.agent.memory.corrections import chance_outdated
 from smalti.memory import Memory
 from smalti.models import Model, choose_model
 

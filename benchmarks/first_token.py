@@ -15,8 +15,8 @@ from pathlib import Path
 import httpx
 import pexpect
 
+from smalti.agent.extensions.prompt_record import requests_in
 from smalti.agent.journal import journal_paths, read_journal
-from smalti.agent.prompts import requests_in
 from smalti.models.chat_wire import encode_messages
 from smalti.models.engine import running_engines
 

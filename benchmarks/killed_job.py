@@ -9,16 +9,17 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-TASKS = Path(__file__).parent / "long-tasks"
+TASKS = Path(__file__).parent / "tasks"
 SMALTI = [sys.executable, "-m", "smalti"]
 RESULTS_BEFORE_THE_KILL = 3
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=f"{__doc__} Flags are passed on.").parse_known_args()[1]
-    task = json.loads((TASKS / "tasks.jsonl").read_bytes().splitlines()[0])
+    tasks = map(json.loads, (TASKS / "tasks.jsonl").read_bytes().splitlines())
+    task = next(task for task in tasks if task["kind"] == "gather_and_save")
     with tempfile.TemporaryDirectory() as top:
-        workspace = shutil.copytree(TASKS / "workspace", Path(top, "workspace"))
+        workspace = shutil.copytree(TASKS / "workspace" / task["folder"], Path(top, "workspace"))
         command = [*SMALTI, "run", task["prompt"], "-w", str(workspace), *flags]
         with subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8"

@@ -12,8 +12,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from smalti.language import language_of
 from smalti.memory import Memory
+from smalti.text.language import language_of
 
 
 def main(file: Path, model: str) -> None:

@@ -22,8 +22,8 @@ from smalti.models.engine import ensure_engine
 from smalti.skills import toolset
 from smalti.tools import Workspace
 
-EVERY = 5
-"""Of the tasks, this samples one in so many. `smalti eval` runs them all."""
+SAMPLE = slice(0, 40, 5)
+"""Eight of the first forty tasks. `smalti eval` runs them all."""
 
 
 class WithMemory(Task):
@@ -39,7 +39,7 @@ def tokens_read_again(run_id: str) -> int:
 
 
 def measure(model: EmbeddedModel, file: Path) -> None:
-    tasks = [WithMemory(**dict(task)) for task in load_tasks(file)[::EVERY]]
+    tasks = [WithMemory(**dict(task)) for task in load_tasks(file)[SAMPLE]]
     evaluation = Evaluation(tasks, [Contender(model, None)], toolset(), Workspace(file.parent / "workspace"))
     engine = ensure_engine(model.path, model.name)
     try:

@@ -43,7 +43,7 @@ class StorageError(SmaltiError):
 
 
 class NoteError(SmaltiError):
-    """A note of the memory is missing or damaged. `reason` names which, as the course's files do."""
+    """A note of the memory is missing or damaged. `reason` names which."""
 
     def __init__(self, message: str, reason: str = "MemoryNotFound") -> None:
         super().__init__(message)
@@ -98,7 +98,7 @@ class UnusableAnswer(UnreadableReply):
 
 
 class AnswerCutOff(UnusableAnswer):
-    """`text` is as much as was written."""
+    """The answer reached the limit on a reply's length. `text` is as much as was written."""
 
     def __init__(self, text: str) -> None:
         advice = "Your answer was cut off at the length limit. Give it again, much shorter."
@@ -113,22 +113,32 @@ class ToolError(SmaltiError):
 
 
 class InvalidArgument(ToolError, ValueError):
+    """The call names no tool, or has a missing or wrong argument."""
+
     code = "INVALID_ARGUMENT"
 
 
 class UnsupportedFormat(ToolError, ValueError):
+    """The tool does not handle that type of file."""
+
     code = "UNSUPPORTED_FORMAT"
 
 
 class PathEscape(ToolError, ValueError):
+    """The path leads out of the workspace."""
+
     code = "PATH_ESCAPE"
 
 
 class NotAllowed(ToolError):
+    """The user or a guard refused the call."""
+
     code = "PERMISSION_DENIED"
 
 
 class OutcomeUnknown(ToolError):
+    """The call was cut off, and may or may not have taken effect."""
+
     code = "OUTCOME_UNKNOWN"
 
 

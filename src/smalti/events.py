@@ -20,6 +20,8 @@ from smalti.messages import (
 
 
 class RunStarted(Record):
+    """The first event of a run, with all that is needed to go on with it."""
+
     type: Literal["run_started"] = "run_started"
     run_id: str
     started_at: datetime
@@ -38,6 +40,8 @@ class RunStarted(Record):
 
 
 class RunResumed(Record):
+    """A run that had stopped goes on."""
+
     type: Literal["run_resumed"] = "run_resumed"
     resumed_at: datetime
     model: str
@@ -65,6 +69,8 @@ class TextDelta(Record):
 
 
 class ModelReplied(Record):
+    """A reply was accepted. One with no calls is the answer."""
+
     type: Literal["model_replied"] = "model_replied"
     message: AssistantMessage
     raw: str = ""
@@ -120,12 +126,14 @@ class ContextCompacted(Record):
 
 
 class ToolStarted(Record):
+    """A call is about to be checked and run."""
+
     type: Literal["tool_started"] = "tool_started"
     call: ToolCall
 
 
 class ApprovalRequested(Record):
-    """The call has passed validation, and has not run."""
+    """A call waits for a decision. The call has passed validation, and has not run."""
 
     type: Literal["approval_requested"] = "approval_requested"
     call: ToolCall
@@ -136,6 +144,8 @@ class ApprovalRequested(Record):
 
 
 class ApprovalDecided(Record):
+    """The call that waited was allowed or refused."""
+
     type: Literal["approval_decided"] = "approval_decided"
     call_id: str
     allowed: bool
@@ -143,6 +153,8 @@ class ApprovalDecided(Record):
 
 
 class ToolFinished(Record):
+    """A call has its result, which may be an error."""
+
     type: Literal["tool_finished"] = "tool_finished"
     message: ToolMessage
 
@@ -162,6 +174,8 @@ class SubRunEnded(Record):
 
 
 class PlanMade(Record):
+    """The plan that the run will follow."""
+
     type: Literal["plan_made"] = "plan_made"
     plan: dict[str, Any]
 
@@ -177,6 +191,8 @@ class StepEnded(Record):
 
 
 class RunEnded(Record):
+    """The last event, unless the run is resumed."""
+
     type: Literal["run_ended"] = "run_ended"
     status: Status
     answer: str = ""

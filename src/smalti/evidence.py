@@ -22,6 +22,8 @@ def weakest(marks: Iterable[Assurance]) -> Assurance:
 
 
 class Quote(Record):
+    """Words from a file."""
+
     kind: Literal["quote"] = "quote"
     path: str
     text: str
@@ -40,6 +42,8 @@ class Quote(Record):
 
 
 class Query(Record):
+    """SQL that was run over tables, with its result."""
+
     kind: Literal["query"] = "query"
     paths: list[str]
     sql: str
@@ -51,12 +55,16 @@ class Query(Record):
 
 
 class Calculation(Record):
+    """A sum that code worked out."""
+
     kind: Literal["calculation"] = "calculation"
     expression: str
     result: int | float | str
 
 
 class File(Record):
+    """A file that was made or changed, and then read back."""
+
     kind: Literal["file"] = "file"
     path: str
     read_back: str
@@ -64,12 +72,16 @@ class File(Record):
 
 
 class Test(Record):
+    """A test that was run."""
+
     kind: Literal["test"] = "test"
     command: str
     passed: bool
 
 
 class Call(Record):
+    """A tool's result that holds a value of the answer."""
+
     kind: Literal["call"] = "call"
     name: str
     id: str
@@ -80,6 +92,8 @@ Evidence = Annotated[Quote | Query | Calculation | File | Test | Call, Field(dis
 
 
 class Answer(Record):
+    """What a specialist returns."""
+
     text: str
     assurance: Assurance = "unchecked"
     evidence: list[Evidence] = Field(default_factory=list)

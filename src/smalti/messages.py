@@ -16,6 +16,8 @@ Calling = Literal["guided", "native", "prompted"]
 
 
 class Record(BaseModel):
+    """The base of Smalti's data types, which cannot be changed once they are made."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
@@ -34,6 +36,8 @@ def to_json(value: Any, indent: int | None = None) -> str:
 
 
 class ToolCall(Record):
+    """A model's wish to run a tool."""
+
     id: str = Field(default_factory=new_call_id)
     name: str
     args: dict[str, Any] = Field(default_factory=dict)
@@ -67,6 +71,8 @@ class Media(Record):
 
 
 class Failure(Record):
+    """Why a call failed."""
+
     type: str
     code: str
     message: str
@@ -84,6 +90,8 @@ class SkillResult(Record):
 
 
 class Usage(Record):
+    """Tokens read and written."""
+
     prompt_tokens: int = 0
     cached_tokens: int = 0
     """The part of `prompt_tokens` that the model did not have to read again."""
@@ -94,11 +102,15 @@ class Usage(Record):
 
 
 class SystemMessage(Record):
+    """The instructions that open a conversation."""
+
     role: Literal["system"] = "system"
     content: str
 
 
 class UserMessage(Record):
+    """A request, or a note from Smalti to the model."""
+
     role: Literal["user"] = "user"
     content: str
     media: list[Media] = Field(default_factory=list)
@@ -109,6 +121,8 @@ class UserMessage(Record):
 
 
 class AssistantMessage(Record):
+    """A reply: text, calls, or both."""
+
     role: Literal["assistant"] = "assistant"
     content: str = ""
     reasoning: str = ""
@@ -116,6 +130,8 @@ class AssistantMessage(Record):
 
 
 class ToolMessage(Record):
+    """The result of one call."""
+
     role: Literal["tool"] = "tool"
     tool_call_id: str
     result: SkillResult

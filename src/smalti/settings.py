@@ -10,8 +10,8 @@ from typing import Any, overload
 
 import platformdirs
 
-from smalti.decoding import open_bytes_as_text
 from smalti.errors import ToolError, UsageError
+from smalti.text.decoding import open_bytes_as_text
 
 log = logging.getLogger(__name__)
 

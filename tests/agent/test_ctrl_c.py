@@ -5,9 +5,9 @@ from concurrent.futures import Future
 import pytest
 
 from smalti import Agent
-from smalti.concurrency import wait_for_any
 from smalti.messages import ToolCall
 from smalti.models import ScriptedModel
+from smalti.system.concurrency import wait_for_any
 
 
 @pytest.mark.parametrize("go", [Agent.run, lambda agent, request: list(agent.stream(request))])

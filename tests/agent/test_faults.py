@@ -7,7 +7,7 @@ import time
 import pytest
 
 from smalti import Agent, tool
-from smalti.agent.repetition import WARNING
+from smalti.agent.extensions.repetition import WARNING
 from smalti.models import OpenAICompatible, ScriptedModel
 from support.chat_server import Response, calls, delta, events, refuses, says
 from support.steps import call, following, views

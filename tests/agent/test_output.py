@@ -110,3 +110,9 @@ def test_the_grammar_holds_a_real_model_to_the_shape(tiny):
     result = Agent(EmbeddedModel(tiny), output_type=Verdict).run("Write a poem.", on_event=events.append)
     assert isinstance(result.output, Verdict)
     assert "reply_discarded" not in [event.type for event in events]
+
+
+def test_a_stream_ends_with_the_output_too():
+    stream = Agent(ScriptedModel(["[1, 2]"]), output_type=list[int]).stream("Count to two.")
+    assert [event.type for event in stream][-1] == "run_ended"
+    assert stream.result.output == [1, 2]

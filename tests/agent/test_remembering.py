@@ -5,7 +5,7 @@ import pytest
 from smalti import Agent
 from smalti.agent import Remembering, allow_all
 from smalti.agent.context.tokens import tokens_in
-from smalti.agent.saving import save_run
+from smalti.agent.memory.saving import save_run
 from smalti.memory import Memory, scope_of
 from smalti.models import ScriptedModel
 from smalti.skills import read_file, task, toolset

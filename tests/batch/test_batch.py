@@ -8,7 +8,7 @@ import pytest
 
 from smalti.batch import read_rows
 from smalti.errors import ModelError
-from smalti.scale import Crew, spread
+from smalti.scale import Pool, spread
 from support.batches import echoes, requests_in, results_in
 from support.chat_server import ChatServer, calls, refuses, says, unbriefed
 from support.command import smalti, start
@@ -162,29 +162,29 @@ def test_a_table_without_requests_is_refused_with_its_columns(server, write):
     assert batch(file, server, "--column", "Ask").returncode == 0
 
 
-def crew_failing(fails, slots):
+def pool_failing(fails, slots):
     def submit(job, server):
         (done := Future()).set_result((job, fails(job, server)))
         return done
 
-    return Crew(submit, slots)
+    return Pool(submit, slots)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_every_job_comes_out_once_and_fails_only_where_every_server_fails(seed):
     chance = random.Random(seed)
     bad = set(chance.sample(range(300), 10))
-    crew = crew_failing(
+    pool = pool_failing(
         lambda job, server: job in bad or server == 0 or (server == 1 and chance.random() < 0.5),
         [chance.randint(1, 5) for _ in range(3)],
     )
-    done = list(spread(range(300), crew, lambda result: "down" if result[1] else None))
+    done = list(spread(range(300), pool, lambda result: "down" if result[1] else None))
     assert sorted(done) == [(job, job in bad) for job in range(300)]
 
 
 def test_a_batch_stops_once_no_server_is_left():
     tried = Counter()
-    crew = crew_failing(lambda job, server: tried.update([server]), [2, 2])
+    pool = pool_failing(lambda job, server: tried.update([server]), [2, 2])
     with pytest.raises(ModelError, match="It is down"):
-        list(spread(range(100_000), crew, lambda result: "It is down."))
+        list(spread(range(100_000), pool, lambda result: "It is down."))
     assert tried.total() < 50

@@ -9,9 +9,9 @@ import yaml
 
 from smalti import Agent
 from smalti.agent import allow_all
-from smalti.language import language_of
 from smalti.models import ScriptedModel
 from smalti.skills import toolset
+from smalti.text.language import language_of
 
 CORPUS = yaml.safe_load(Path(__file__).with_name("ordinary.yaml").read_text(encoding="utf-8"))
 CASES = [(group, *entry) for group, entries in CORPUS.items() for entry in entries]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from smalti.course.scoring import ExpectedCall, score
+from smalti.evaluation.calls import ExpectedCall, score
 from support.chat_server import calls, says
 
 SCHEMA = ("--tools_schema", "../data/messages/tools_schema_basic.json")

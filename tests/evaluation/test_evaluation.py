@@ -11,7 +11,7 @@ from smalti.evaluation.tasks import Expectation, Task
 from smalti.messages import AssistantMessage, ToolCall
 from smalti.models import ScriptedModel
 from smalti.skills import file_reader, format_converter
-from smalti.tools import Workspace
+from smalti.tools import Workspace, load_functions
 from support.chat_server import says
 from support.command import smalti
 
@@ -103,18 +103,35 @@ def test_a_bad_task_is_named(tasks_file, line, cause):
         load_tasks(tasks_file)
 
 
-@pytest.mark.parametrize(
-    ("name", "count"),
-    [
-        ("tasks", 40),
-        ("second-tasks", 40),
-        ("fresh-tasks", 40),
-        ("function-tasks", 20),
-        ("household-tasks", 18),
-    ],
-)
-def test_the_projects_task_sets_load(name, count):
-    assert len(load_tasks(Path(__file__).parents[2] / "benchmarks" / name / "tasks.jsonl")) == count
+def test_each_of_the_projects_tasks_has_its_folder_or_its_functions():
+    home = Path(__file__).parents[2] / "benchmarks" / "tasks"
+    functions = {function.__name__ for file in home.glob("*.py") for function in load_functions(file)}
+    tasks = load_tasks(home / "tasks.jsonl")
+    assert {task.folder for task in tasks} == {".", *(path.name for path in home.glob("workspace/*"))}
+    assert {name for task in tasks for name in task.tools or ()} == functions
+
+
+def test_a_task_runs_in_its_folder_with_its_tools(write, workspace):
+    write("shop/price.txt", "Tea costs 7.")
+    task = Task(id="a", prompt="Tea?", folder="shop", tools=["file_reader"], expect={"answer": "costs 7"})
+    reading = ToolCall(name="file_reader", args={"path": "price.txt"})
+    model = ScriptedModel([reading, lambda request: request.messages[-1].view])
+    parts = [Contender(model, "native")], [file_reader, format_converter], Workspace(workspace)
+    assert [outcome.solved for outcome in Evaluation([task], *parts).run()] == [True]
+    assert [schema["function"]["name"] for schema in model.requests[0].tools] == ["file_reader"]
+    for folder in ("..", "cellar"):
+        with pytest.raises(SmaltiError, match="cannot run in its folder"):
+            list(Evaluation([task.model_copy(update={"folder": folder})], *parts).run())
+
+
+def test_tasks_are_chosen_by_name_and_left_out_for_lack_of_tools(tasks_file, server):
+    tasks_file.write_text("\n".join(map(json.dumps, [TASKS[0], TASKS[1] | {"tools": ["weigh"]}, TASKS[2]])))
+    server.will(says("yes"))
+    flags = ("eval", tasks_file, "--base-url", server.url, "--toolset", "none", "--json", "--only")
+    done = smalti(*flags, "talk")
+    assert [task["task"] for task in json.loads(done.stdout)["results"][0]["tasks"]] == ["a"]
+    assert "--functions with weigh" in " ".join(done.stderr.split())
+    assert smalti(*flags, "hard").returncode == smalti(*flags, "none-such").returncode == 2
 
 
 def test_the_report_of_an_effect_may_be_long(workspace):

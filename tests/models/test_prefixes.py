@@ -132,7 +132,7 @@ def test_an_earlier_answer_that_speaks_of_the_thought_tag_is_not_cut(hybrid):
 
 
 def test_the_user_sees_how_far_a_long_prompt_is_read(hybrid, monkeypatch, caplog):
-    monkeypatch.setattr("smalti.progress._SECONDS_BETWEEN_REPORTS", 0)
+    monkeypatch.setattr("smalti.system.progress._SECONDS_BETWEEN_REPORTS", 0)
     with caplog.at_level(logging.INFO, "smalti"):
         usage(hybrid, "harbour", ASKED[0])
     assert sum("The model is reading" in message for message in caplog.messages) > 2

@@ -1,6 +1,7 @@
 """Lists the public Python names, flags and routes. Run alone, it adds new ones to the stored listing."""
 
 import inspect
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -10,28 +11,61 @@ from smalti.web.app import ROUTERS
 from support.reference import commands
 
 LISTING = Path(__file__).parents[1] / "released" / "surface.txt"
-_PACKAGES = "agent batch calling evaluation mcp memory models planning sandbox skills tools web"
-_MODULES = "errors events messages"
+_PACKAGES = (
+    "agent batch calling checks evaluation extraction mcp memory models planning sandbox skills tools web"
+)
+_MODULES = "errors events evidence messages"
+_FROM_OTHER_MODULES = {
+    "agent.journal": ["read_journal", "journal_path"],
+    "agent.tracing": ["Tracing"],
+    "course.schema_audit": ["audit_schema"],
+    "internet.searching": ["SearchBackend"],
+    "skills.web": ["web_search_with"],
+    "tools.statistics": ["call_statistics"],
+}
+_ACCIDENTAL = re.compile(r"[(:]_|\.client[.(]")
+"""A dataclass's private fields, and the insides of a backend's HTTP client."""
 
 
 def stored():
     return set(LISTING.read_text(encoding="utf-8").splitlines())
 
 
-def current():
-    return {*_python_names(), *_flags(), *_routes()}
+def reachable():
+    """All that a line of the listing may name, since an early release listed some helpers too."""
+    helpers = (
+        (f"{module.__name__}.{name}", value)
+        for module in _modules(_MODULES)
+        for name, value in _own(module).items()
+    )
+    return _lines([*public_names(), *helpers])
 
 
-def _python_names():
-    for module in map(import_module, ["smalti", *(f"smalti.{n}" for n in f"{_PACKAGES} {_MODULES}".split())]):
-        own = (
-            name
-            for name, value in vars(module).items()
-            if getattr(value, "__module__", "") == module.__name__
-        )
-        for name in getattr(module, "__all__", own):
-            if not name.startswith("_"):
-                yield from _described(f"{module.__name__}.{name}", getattr(module, name))
+def intended():
+    return {line for line in _lines(public_names()) if not _ACCIDENTAL.search(line)}
+
+
+def public_names():
+    """Each full name with its value: a package's `__all__`, a module's classes, and what the docs name."""
+    for module in (import_module("smalti"), *_modules(_PACKAGES)):
+        yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__)
+    for module in _modules(_MODULES):
+        yield from ((f"{module.__name__}.{n}", v) for n, v in _own(module).items() if inspect.isclass(v))
+    for path, names in _FROM_OTHER_MODULES.items():
+        yield from ((f"smalti.{path}.{n}", getattr(import_module(f"smalti.{path}"), n)) for n in names)
+
+
+def _modules(names):
+    return [import_module(f"smalti.{name}") for name in names.split()]
+
+
+def _own(module):
+    named = ((name, value) for name, value in vars(module).items() if not name.startswith("_"))
+    return {name: value for name, value in named if getattr(value, "__module__", "") == module.__name__}
+
+
+def _lines(named):
+    return {*(line for name, value in named for line in _described(name, value)), *_flags(), *_routes()}
 
 
 def _described(name, value):
@@ -71,4 +105,4 @@ def _routes():
 
 
 if __name__ == "__main__":
-    LISTING.write_text("".join(f"{line}\n" for line in sorted(stored() | current())), encoding="utf-8")
+    LISTING.write_text("".join(f"{line}\n" for line in sorted(stored() | intended())), encoding="utf-8")

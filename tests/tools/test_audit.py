@@ -1,5 +1,5 @@
+from smalti.course.schema_audit import ISSUE_KINDS, audit_schema
 from smalti.tools import Tool
-from smalti.tools.audit import ISSUE_KINDS, audit_schema
 
 
 def weigh(item: str, grams: float = 1, note=None, unit: str | None = None, data_root: str = ""):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from smalti.errors import ModelError
 from smalti.memory import Memory
 from smalti.models import OpenAICompatible
-from smalti.progress import Meter
+from smalti.system.progress import Meter
 from support.chat_server import calls, says
 from support.pages import press, send, tab_to, visit
 from support.served import in_a_thread
@@ -111,7 +111,7 @@ def test_a_first_start_shows_the_download_and_why_it_failed(page, server, worksp
         raise ModelError("No model is available.")
 
     monkeypatch.setattr("smalti.cli.building.open_model", fetch)
-    monkeypatch.setattr("smalti.progress._SECONDS_BETWEEN_REPORTS", -1)
+    monkeypatch.setattr("smalti.system.progress._SECONDS_BETWEEN_REPORTS", -1)
     server.answers_gets = False
     with in_a_thread(workspace=str(workspace)) as app:
         visit(page, app)

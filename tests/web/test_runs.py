@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from smalti import Agent, grants
+from smalti import Agent
+from smalti.agent import grants
 from smalti.memory import Memory
 from smalti.models import ScriptedModel
 from support.chat_server import calls, pauses, refuses, says

@@ -5,40 +5,34 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Generic, _SpecialForm
 
 from smalti import events, settings
-from smalti.agent.applying import Applying
 from smalti.agent.approvals import Approver, Decision, having_decided
-from smalti.agent.briefing import Briefed, briefing_for
-from smalti.agent.chaining import Chaining
-from smalti.agent.checking import Checking, SpecialistsAnswer
-from smalti.agent.choosing import Choosing
-from smalti.agent.context import ContextBudget
-from smalti.agent.extension import Extension
-from smalti.agent.faults import WholeReplies
-from smalti.agent.guidance import Guidance
+from smalti.agent.extension import Extension, Listener
+from smalti.agent.extensions.briefing import briefing_for
+from smalti.agent.extensions.guidance import Guidance
+from smalti.agent.extensions.stack import extensions_for
+from smalti.agent.extensions.structured_output import StructuredOutput
 from smalti.agent.journal import SUB_RUN_MARK, Journal, remove_lock
-from smalti.agent.keeping_tests import KeepingTests
-from smalti.agent.loop import Listener, Run
-from smalti.agent.output import StructuredOutput
+from smalti.agent.journal.resuming import read_progress, run_to_resume, with_calls_closed
+from smalti.agent.loop import Run
 from smalti.agent.progress import Progress
-from smalti.agent.prompts import PromptRecord
-from smalti.agent.recovery import Recovery, read_progress, run_to_resume, with_calls_closed
-from smalti.agent.repetition import Repetition
-from smalti.agent.result import RunResult
+from smalti.agent.result import Output, RunResult
 from smalti.agent.routing import Router, open_model
 from smalti.agent.streaming import EventStream
 from smalti.calling import STRATEGIES, check_strategy
 from smalti.calling.strategy import ROLE
-from smalti.concurrency import in_background
 from smalti.errors import UsageError
 from smalti.messages import Calling, Message, SystemMessage, UserMessage, new_run_id
 from smalti.models import Model
+from smalti.system.concurrency import in_background
 from smalti.tools import Tool, ToolCache, ToolSource, Workspace
+from smalti.tools.injection import as_deps
 
 if TYPE_CHECKING:
-    from smalti.agent.remembering import Remembering
+    from smalti.agent.memory.remembering import Remembering
     from smalti.memory import Memory
 
 log = logging.getLogger(__name__)
@@ -48,8 +42,8 @@ MAX_STEPS = 20
 TOOL_SECONDS = 120
 
 
-class Agent:
-    """A model and its tools. It is configuration only, so runs may share one, also at the same time.
+class Agent(Generic[Output]):
+    """A model and its tools. An agent holds no state, so many runs may share one, even at the same time.
 
     Args:
         model: A catalogue name, a path, `auto` or a `Model`. By default, the best that this machine can get.
@@ -66,6 +60,7 @@ class Agent:
         guidance: Whether to follow `AGENTS.md` and offer skills. By default, if `workspace` is given.
         memory: A `Memory`, its folder, or `Remembering`. By default, nothing is kept from run to run.
         recipe: Kept in each journal, so that a front end can build this agent again.
+        deps: An object of your own, or a list of them, for the tools' `Injected` parameters.
     """
 
     def __init__(
@@ -80,11 +75,12 @@ class Agent:
         extensions: Iterable[Extension] = (),
         approve: Approver | None = None,
         cache: ToolCache | None = None,
-        output_type: Any = None,
+        output_type: type[Output] | UnionType | _SpecialForm | Mapping[str, Any] | None = None,
         tool_timeout: float = TOOL_SECONDS,
         guidance: bool | None = None,
         memory: "str | os.PathLike[str] | Memory | Remembering | None" = None,
         recipe: Mapping[str, Any] | None = None,
+        deps: object = (),
     ) -> None:
         if max_steps < 1:
             raise UsageError(f"max_steps must be 1 or more, not {max_steps}.")
@@ -99,21 +95,22 @@ class Agent:
         self.extensions = tuple(extensions)
         self.approve = approve
         self.cache = cache
-        self.output_type = output_type
+        self.output_type: Any = output_type
         self.tool_timeout = tool_timeout
         self.guidance = workspace is not None if guidance is None else guidance
         self.memory = None if memory is None else _remembering(memory)
         self.recipe = None if recipe is None else dict(recipe)
+        self.deps = as_deps(deps)
         self._output = None if output_type is None else StructuredOutput(output_type)
         self.model = model if isinstance(model, Model) else open_model(model)  # last: it may be a download
 
-    def replace(self, **changes: Any) -> "Agent":
+    def replace(self, **changes: Any) -> "Agent[Any]":
         """The same agent but for these arguments, such as another `system_prompt` for the next turn."""
         return Agent(**{name: value for name, value in vars(self).items() if name[0] != "_"} | changes)
 
     async def arun(
         self, prompt: str, *, history: Sequence[Message] = (), on_event: Listener | None = None
-    ) -> RunResult:
+    ) -> RunResult[Output]:
         """Run to the end. Once a run has begun, a failure is its `status`, not an exception.
 
         `history` is the conversation so far, such as the last result's `history`.
@@ -123,12 +120,12 @@ class Agent:
 
     def run(
         self, prompt: str, *, history: Sequence[Message] = (), on_event: Listener | None = None
-    ) -> RunResult:
+    ) -> RunResult[Output]:
         """`arun` for code that is not async. It also works in a notebook."""
         with in_background(self.arun(prompt, history=history, on_event=on_event)) as outcome:
             return outcome.result()
 
-    def stream(self, prompt: str, *, history: Sequence[Message] = ()) -> EventStream:
+    def stream(self, prompt: str, *, history: Sequence[Message] = ()) -> EventStream[Output]:
         """The run's events as they happen. The last is `RunEnded`."""
         check_prompt(prompt)
         return EventStream(lambda listener: self.arun(prompt, history=history, on_event=listener))
@@ -139,7 +136,7 @@ class Agent:
         *,
         decision: Decision | bool | None = None,
         on_event: Listener | None = None,
-    ) -> RunResult:
+    ) -> RunResult[Output]:
         """Go on with a run, by default the latest unfinished one. `decision` is on the call that waits."""
         started, _ = run_to_resume(run_id)
         agent = self
@@ -153,7 +150,8 @@ class Agent:
         *,
         decision: Decision | bool | None = None,
         on_event: Listener | None = None,
-    ) -> RunResult:
+    ) -> RunResult[Output]:
+        """`aresume` for code that is not async."""
         with in_background(self.aresume(run_id, decision=decision, on_event=on_event)) as outcome:
             return outcome.result()
 
@@ -166,11 +164,14 @@ class Agent:
         decision: Decision | bool | None = None,
         *,
         steps: Sequence[Message] = (),
-    ) -> RunResult:
+    ) -> RunResult[Output]:
         """Take the run of this id to its end: from its journal if it has one, or else from the prompt.
 
         `steps` are calls that were already made for the prompt, with their results.
         """
+        for tool in self.tools:
+            for dependency in tool.dependencies:
+                dependency.among(self.deps)  # a missing one is the program's fault, not the model's
         secrets = {*self.model.secrets, *filter(None, [settings.text("API_KEY")])}
         with closing(Journal(run_id, secrets)) as journal:
             progress = read_progress(journal.path, secrets)
@@ -193,6 +194,7 @@ class Agent:
         steps: Sequence[Message],
         on_event: Listener | None,
     ) -> None:
+        """Settles the model, the tools and the instructions, and hands over to the loop."""
         started, model, route = progress.started, self.model, None
         if isinstance(model, Router):
             route = started.route if started else await model.label(prompt)
@@ -224,7 +226,8 @@ class Agent:
             opening = events.RunResumed(resumed_at=now, model=model.name, live=model.live)
         else:
             system = SystemMessage(content=strategy.system_prompt)
-            request = UserMessage(content=prompt, briefing=await briefing_for(prompt, self, model))
+            briefing = await briefing_for(prompt, self.tools, self.workspace, model)
+            request = UserMessage(content=prompt, briefing=briefing)
             earlier = with_calls_closed(history)
             for extension in filter(None, [*self.extensions, remembering]):
                 earlier += await extension.before_request(prompt, earlier)
@@ -243,19 +246,7 @@ class Agent:
             )
         run = Run(self, model, strategy, journal, progress)
         run.listeners += [on_event] if on_event else []
-        given = [extension.for_run(run) for extension in (*self.extensions, *own)]
-        choosing, chaining = Choosing(run, instructions), Chaining(run, may_answer=instructions == ROLE)
-        checks = [check for extension in (chaining, *given) for check in extension.checks]
-        checking = Checking(run, checks, choosing)
-        # Instructions of the user's may ask for more, or for another style, than a specialist gives.
-        first = [
-            KeepingTests(run),
-            choosing,
-            chaining,
-            *([SpecialistsAnswer()] if instructions == ROLE else []),
-        ]
-        outer = [Recovery(run), Repetition(run), ContextBudget(run), checking, Applying()]
-        await run.drive(opening, [*outer, *given, *first, WholeReplies(run), Briefed(), PromptRecord(run)])
+        await run.drive(opening, extensions_for(run, journal, [*self.extensions, *own], instructions))
 
 
 def check_prompt(prompt: str) -> None:
@@ -268,7 +259,7 @@ def check_prompt(prompt: str) -> None:
 
 
 def _remembering(source: "str | os.PathLike[str] | Memory | Remembering") -> "Remembering":
-    from smalti.agent.remembering import Remembering
+    from smalti.agent.memory.remembering import Remembering
     from smalti.memory import Memory
 
     memory = Memory(source) if isinstance(source, str | os.PathLike) else source
@@ -276,7 +267,7 @@ def _remembering(source: "str | os.PathLike[str] | Memory | Remembering") -> "Re
 
 
 def _memory_tools(remembering: "Remembering") -> list[Tool]:
-    from smalti.agent.memory_tools import memory_tools
+    from smalti.agent.memory.tools import memory_tools
 
     return memory_tools(remembering)
 

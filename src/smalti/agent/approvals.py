@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
-from smalti.concurrency import off_loop
 from smalti.errors import ApprovalNeeded, NotAllowed
 from smalti.events import ApprovalDecided, ApprovalRequested, Event
+from smalti.system.concurrency import off_loop
 
 
 class Decision(NamedTuple):
+    """An approver's answer."""
+
     allowed: bool
     reason: str = ""
     """Why not. The model reads it."""
@@ -18,14 +20,19 @@ class Decision(NamedTuple):
 
 Verdict = Decision | bool | None
 Approver = Callable[[ApprovalRequested], Verdict | Awaitable[Verdict]]
-"""It may block or be async. None means that it cannot decide, and the run stops to wait."""
+"""A function that decides on a call.
+
+It may block or be async. None means that it cannot decide, and the run stops to wait.
+"""
 
 
 def allow_all(request: ApprovalRequested) -> Decision:
+    """An approver that lets every call run."""
     return Decision(True)
 
 
 def refuse_all(request: ApprovalRequested) -> Decision:
+    """An approver that lets no call run, and tells the model so."""
     return Decision(False, "there is no one to ask for approval")
 
 

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from smalti import settings
-from smalti.agent.earlier_turns import EarlierTurns
+from smalti.agent.context.long_results import results_folder
 from smalti.agent.journal import SUB_RUN_MARK, is_going, remove_lock, runs_folder
-from smalti.agent.run_index import drop_removed_runs
+from smalti.agent.journal.earlier_turns import EarlierTurns
+from smalti.agent.journal.index import drop_removed_runs
 from smalti.errors import SmaltiError, StorageError
+from smalti.files.staging import staging_folder
 
 # Journals are searched as bytes, so that a damaged one is cleaned up after too.
 _BLOCK = re.compile(rb'"earlier": "([0-9a-f]{64})"')
@@ -39,13 +40,13 @@ def delete_runs(run_ids: Collection[str]) -> None:
 
 
 def _kept_for(journals: Iterable[Path]) -> set[Path]:
-    home, earlier, kept = settings.home(), EarlierTurns(runs_folder()), set[Path]()
+    earlier, kept = EarlierTurns(runs_folder()), set[Path]()
 
     def note_files_named_in(path: Path) -> None:
         with suppress(FileNotFoundError, IsADirectoryError):
             content = path.read_bytes()
-            kept.update(home / "results" / name.decode() for name in _LONG_RESULT.findall(content))
-            kept.update(home / "staged" / name.decode() for name in _STAGING.findall(content))
+            kept.update(results_folder() / name.decode() for name in _LONG_RESULT.findall(content))
+            kept.update(staging_folder() / name.decode() for name in _STAGING.findall(content))
             blocks.update(name.decode() for name in _BLOCK.findall(content))
 
     blocks = set[str]()

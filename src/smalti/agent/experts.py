@@ -5,22 +5,28 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
-from smalti.concurrency import off_loop
+from typing_extensions import Self
+
 from smalti.errors import UsageError
 from smalti.models import Model, choose_model
+from smalti.system.concurrency import off_loop
 from smalti.tools import ToolSource
-
-if TYPE_CHECKING:
-    from smalti.agent.agent import Agent
 
 ModelSource = str | os.PathLike[str] | Model
 
 
+class _Replaceable(Protocol):
+    def replace(self, **changes: Any) -> Self: ...
+
+
+_Agent = TypeVar("_Agent", bound=_Replaceable)
+
+
 @dataclass(frozen=True)
 class Expert:
-    """Whatever is left out is that of the agent that hands the work over.
+    """A model for one kind of task. Whatever is left out is that of the agent that hands the work over.
 
     Args:
         name: One word, by which a model chooses it.
@@ -38,7 +44,8 @@ class Expert:
         if not re.fullmatch(r"[\w-]+", self.name):
             raise UsageError(f"An expert's name is one word, and {self.name!r} is not.")
 
-    async def in_place_of(self, agent: "Agent") -> "Agent":
+    async def in_place_of(self, agent: _Agent) -> _Agent:
+        """The agent, with this expert's model, tools and prompt."""
         changes = {name: getattr(self, name) for name in ("tools", "system_prompt", "max_steps")}
         if self.model:
             changes["model"], agent = await ready(self.model), agent.replace(calling=None)

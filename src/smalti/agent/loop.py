@@ -2,16 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from smalti import events
 from smalti.agent.approvals import seek_approval
-from smalti.agent.extension import Extension, wrap
+from smalti.agent.extension import AgentSettings, Extension, Listener, current_call, wrap
 from smalti.agent.journal import SUB_RUN_MARK, Journal
 from smalti.agent.progress import Progress
 from smalti.calling import Reply, Strategy
@@ -30,25 +28,18 @@ from smalti.messages import AssistantMessage, Message, ToolCall, ToolMessage, Us
 from smalti.models.base import Complete, Completion, Model, OnText, Request
 from smalti.tools import Facts, Tool, execute, failed_call
 
-if TYPE_CHECKING:
-    from smalti.agent.agent import Agent
-
-Listener = Callable[[events.Event], None]
-
-current_call: ContextVar[tuple["Run", ToolCall]] = ContextVar("current_call")
-"""Inside a tool, the run and the call that it serves."""
-
 
 class Run:
+    """One request on its way to an answer. Extensions see it as a `RunContext`."""
+
     def __init__(
-        self, agent: "Agent", model: Model, strategy: Strategy, journal: Journal, progress: Progress
+        self, agent: AgentSettings, model: Model, strategy: Strategy, journal: Journal, progress: Progress
     ) -> None:
         self.agent, self.model, self.journal, self.progress = agent, model, journal, progress
-        self.result = progress.result
+        self.run_id, self.result = journal.run_id, progress.result
         self.tools = dict(strategy.tools)
         self.listeners: list[Listener] = []
         self.asks_model = True
-        """An extension that gives every reply itself turns this off, which leaves results as they are."""
         # Sub-runs record their changes with the outermost run's, so that one undo reverses them all.
         self._workspace = agent.workspace.for_run(journal.run_id.partition(SUB_RUN_MARK)[0])
         self._strategy = strategy
@@ -82,7 +73,8 @@ class Run:
             raise
 
     def facts(self) -> Facts:
-        return Facts(self._workspace, self.tools, self.result.context, self.progress.summarised_calls)
+        summarised = self.progress.summarised_calls
+        return Facts(self._workspace, self.tools, self.result.context, summarised, deps=self.agent.deps)
 
     def record(self, event: events.Event) -> None:
         """The journal comes first: nothing takes effect that it does not hold."""
@@ -97,7 +89,6 @@ class Run:
             listener(event)
 
     async def consult(self, purpose: str, request: Request) -> Completion:
-        """Ask the model apart from the conversation. The reply is journalled and counted like any other."""
         if not self.takes_grammars:
             plain = {name: value for name, value in request.sampling.items() if "logprobs" not in name}
             request = replace(request, grammar=None, sampling=plain)
@@ -114,7 +105,12 @@ class Run:
     def takes_grammars(self) -> bool:
         return "guided" in (self.model.calling, self.progress.started and self.progress.started.calling)
 
+    @property
+    def can_consult(self) -> bool:
+        return self.model.live and self.takes_grammars
+
     async def _take_steps(self) -> str:
+        """The loop itself. It looks only at `progress`, so a run read back from its journal goes on."""
         progress, most_steps = self.progress, self.agent.max_steps
         while progress.answer is None:
             if progress.open_calls:
@@ -165,9 +161,7 @@ class Run:
             feedback = [AssistantMessage(tool_calls=[call]), failed_call(call.id, call.name, {}, problem)]
         elif reply.message.content:
             feedback.insert(0, reply.message)
-        self.record(
-            events.ReplyDiscarded(reason=str(problem), raw=reply.raw, usage=reply.usage, feedback=feedback)
-        )
+        self.record(reply.discarded(str(problem), feedback))
         if self.progress.rejected_in_a_row >= problem.most_tries:
             raise StopRun(problem.status, f"No reply was usable. The last: {problem}")
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal
 
 from pydantic_core import to_jsonable_python
+from typing_extensions import TypeVar
 
 from smalti import events
 from smalti.agent.approvals import refusal
@@ -22,6 +23,9 @@ from smalti.messages import (
 )
 from smalti.tools import failed_call
 
+Output = TypeVar("Output", default=Any)
+"""The agent's `output_type`."""
+
 PAUSED = (
     "unfinished",
     "interrupted",
@@ -35,8 +39,8 @@ _OF_UNKNOWN_OUTCOME = (OutcomeUnknown.__name__, CallAbandoned.__name__)
 
 
 @dataclass
-class RunResult:
-    """`status` is `success`, or the reason why there is no answer; `error` then says more."""
+class RunResult(Generic[Output]):
+    """A run's outcome. `status` is `success`, or why there is no answer; `error` then says more."""
 
     run_id: str = ""
     status: Status | Literal["not_started", "unfinished"] = "unfinished"
@@ -49,8 +53,8 @@ class RunResult:
     live: bool = True
     pending: events.ApprovalRequested | None = None
     """The call that waits for the user's decision."""
-    output: Any = None
-    """The answer as a value, where the agent has an `output_type`."""
+    output: Output | Any = None  # `Any` stands for None, as in typeshed, so older programs still type-check
+    """The answer as a value of the agent's `output_type`. None without one, or if the run failed."""
     plan_steps: dict[str, events.StepEnded] = field(default_factory=dict, repr=False)
     sub_runs: dict[str, events.SubRunEnded] = field(default_factory=dict, repr=False)
     compaction: events.ContextCompacted | None = field(default=None, repr=False)
@@ -62,6 +66,7 @@ class RunResult:
 
     @classmethod
     def from_events(cls, recorded: Iterable[events.Event]) -> "RunResult":
+        """The run that these events tell of, such as those of `read_journal`."""
         result = cls()
         for event in recorded:
             result.apply(event)
@@ -74,10 +79,12 @@ class RunResult:
 
     @property
     def request(self) -> str:
+        """What the user asked."""
         return self.messages[request_index(self.messages)].content if self.messages else ""
 
     @property
     def tool_calls(self) -> list[ToolCall]:
+        """The calls that were made for this request."""
         return calls_in(self._turn)
 
     @property
@@ -108,6 +115,7 @@ class RunResult:
         return self.context[: request_index(self.context)] if self.messages else []
 
     def apply(self, event: events.Event) -> None:
+        """Adds one event to the result."""
         match event:
             case events.RunStarted():
                 self.run_id, self.model, self.live = event.run_id, event.model, event.live

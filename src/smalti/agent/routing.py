@@ -11,12 +11,12 @@ from smalti import settings
 from smalti.agent.experts import Expert, ModelSource, describe, ready
 from smalti.calling.guided.grammar import write_choice_grammar
 from smalti.calling.strategy import read
-from smalti.concurrency import off_loop
 from smalti.errors import SmaltiError
 from smalti.messages import AssistantMessage, Message, SystemMessage, UserMessage
 from smalti.models import Complete, Model, Request, choose_model
 from smalti.models.choosing import default_model
-from smalti.tools.facts import without_pasted_text
+from smalti.system.concurrency import off_loop
+from smalti.tools.request_facts import without_pasted_text
 
 log = logging.getLogger(__name__)
 

@@ -3,21 +3,21 @@
 import asyncio
 import queue
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from typing import Any
+from typing import Any, Generic
 
-from smalti.agent.loop import Listener
-from smalti.agent.result import RunResult
-from smalti.concurrency import in_background, next_from
+from smalti.agent.extension import Listener
+from smalti.agent.result import Output, RunResult
 from smalti.events import Event
+from smalti.system.concurrency import in_background, next_from
 
 
-class EventStream:
-    """Iterate with `for` or `async for`. That starts the run, and leaving early stops it."""
+class EventStream(Generic[Output]):
+    """A run's events. Iterating, with `for` or `async for`, starts the run, and leaving early stops it."""
 
-    def __init__(self, start: Callable[[Listener], Coroutine[Any, Any, RunResult]]) -> None:
+    def __init__(self, start: Callable[[Listener], Coroutine[Any, Any, RunResult[Output]]]) -> None:
         self._start = start
-        self.result = RunResult()
-        """The run as far as it has been iterated."""
+        self.result: RunResult[Output] = RunResult()
+        """The run as far as it has been iterated. Its `output` is set once the last event has been taken."""
 
     def __iter__(self) -> Iterator[Event]:
         waiting: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
@@ -26,7 +26,7 @@ class EventStream:
             while event := next_from(waiting):
                 self.result.apply(event)
                 yield event
-            outcome.result()
+            self.result.output = outcome.result().output
 
     async def __aiter__(self) -> AsyncIterator[Event]:
         waiting: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -36,7 +36,7 @@ class EventStream:
             while event := await waiting.get():
                 self.result.apply(event)
                 yield event
-            task.result()
+            self.result.output = task.result().output
         finally:
             task.cancel()
             await asyncio.wait([task])

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from smalti import events
 from smalti.agent.agent import Agent
+from smalti.agent.extension import RunContext
 from smalti.agent.journal import SUB_RUN_MARK, journal_path
-from smalti.agent.loop import Run
-from smalti.agent.recovery import read_progress
+from smalti.agent.journal.resuming import read_progress
 from smalti.agent.result import PAUSED, RunResult
 from smalti.errors import StopRun
 from smalti.messages import Message
@@ -21,12 +21,12 @@ _LONGEST_NAME = 60
 
 
 async def run_under(
-    parent: Run, name: str, agent: Agent, prompt: str, history: Sequence[Message] = ()
+    parent: RunContext, name: str, agent: Agent, prompt: str, history: Sequence[Message] = ()
 ) -> RunResult:
     """With the parent's approvals and workspace. What pauses the sub-run pauses the parent too."""
     if len(name.encode()) > _LONGEST_NAME:
         name = hashlib.sha256(name.encode()).hexdigest()[:16]
-    run_id = f"{parent.journal.run_id}{SUB_RUN_MARK}{name}"
+    run_id = f"{parent.run_id}{SUB_RUN_MARK}{name}"
 
     def pass_on(event: events.Event) -> None:
         if isinstance(event, events.SubRunEvent):

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from smalti import events
-from smalti.agent.extension import Extension, Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Extension, Proceed, RunContext
 from smalti.errors import SmaltiError
 from smalti.messages import ToolCall, ToolMessage, Usage
 from smalti.models.base import Completion, Request
@@ -18,7 +17,10 @@ _MISSING = "Tracing needs OpenTelemetry. Install it with: pip install 'smalti[ot
 
 
 class Tracing(Extension):
-    """Spans go to this provider, or else to the one that your program has set up."""
+    """Reports each run, request and call to OpenTelemetry.
+
+    Spans go to this provider, or else to the one that your program has set up.
+    """
 
     def __init__(self, provider: "TracerProvider | None" = None) -> None:
         try:
@@ -42,17 +44,17 @@ class Tracing(Extension):
         provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
         return cls(provider)
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         return _TracedRun(self._tracer, run)
 
 
 class _TracedRun(Extension):
-    def __init__(self, tracer: "Tracer", run: Run) -> None:
+    def __init__(self, tracer: "Tracer", run: RunContext) -> None:
         self._tracer, self._run = tracer, run
         self._common = {
             "gen_ai.provider.name": run.model.provider,
             "gen_ai.request.model": run.model.name,
-            "gen_ai.conversation.id": run.journal.run_id,
+            "gen_ai.conversation.id": run.run_id,
         }
         attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "smalti", **self._common}
         self._span = tracer.start_span("invoke_agent smalti", attributes=attributes)

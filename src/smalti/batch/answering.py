@@ -15,6 +15,8 @@ BAD_REQUEST = "bad_request"
 
 
 class Row(Record):
+    """One request of a batch."""
+
     id: str | int
     """The one that the file gives, or else the row's number."""
     prompt: str = ""
@@ -25,6 +27,8 @@ class Row(Record):
 
 
 class Result(Row):
+    """A row with its answer."""
+
     status: str
     answer: str = ""
     assurance: Assurance = "unchecked"
@@ -42,7 +46,10 @@ class Result(Row):
 
 
 async def answer(agent: Agent, row: Row) -> Result:
-    """A row keeps its run id from try to try, so a run that was cut off goes on from its journal."""
+    """Runs one row.
+
+    A row keeps its run id from try to try, so a run that was cut off goes on from its journal.
+    """
     try:
         if row.error:
             raise UsageError(row.error)
@@ -58,4 +65,5 @@ async def answer(agent: Agent, row: Row) -> Result:
 
 
 def fault_of(result: Result) -> str | None:
+    """The error, if the model's server may be to blame for it."""
     return result.error if result.status == "model_error" else None

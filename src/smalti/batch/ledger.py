@@ -32,7 +32,9 @@ _LINE_OPENING = b'{"id": '
 def open_ledger(
     rows: Iterable[Row], path: Path, *, of_files: bool = False, afresh: bool = False
 ) -> Iterator["Ledger"]:
-    """All rows are read here, so a file that cannot be read is refused before any run begins.
+    """Opens a batch's results file.
+
+    All rows are read here, so a file that cannot be read is refused before any run begins.
 
     With `of_files`, each row stands for a file, and the result of one that has changed or gone is dropped.
     """
@@ -56,7 +58,10 @@ def open_ledger(
 
 
 class Ledger:
-    """A row is known by its request, so rows may be added, removed or moved between two commands."""
+    """A batch's results file, which knows what is still to do.
+
+    A row is known by its request, so rows may be added, removed or moved between two commands.
+    """
 
     def __init__(
         self,

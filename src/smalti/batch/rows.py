@@ -10,7 +10,7 @@ from smalti.errors import SmaltiError, ToolError, UsageError
 from smalti.files.tables import TABLE_SUFFIXES
 from smalti.files.tables.records import open_records, trimmed
 from smalti.files.text import open_text
-from smalti.language import fold
+from smalti.text.language import fold
 
 REQUEST_NAMES = ("prompt", "request", "question", "user_input", "input", "提示词", "请求", "问题")
 _ID_NAMES = ("id", "编号")
@@ -18,7 +18,7 @@ _MOST_ROWS_ABOVE_THE_HEADER = 50
 
 
 def read_rows(path: Path, column: str | None = None) -> Iterator[Row]:
-    """A row that is no request comes with its `error`, so that it spoils no other."""
+    """The requests in a file. A row that is no request comes with its `error`, so that it spoils no other."""
     names = (column,) if column else REQUEST_NAMES
     try:
         yield from (_of_table if path.suffix.lower() in TABLE_SUFFIXES else _of_json_lines)(path, names)

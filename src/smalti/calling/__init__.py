@@ -11,6 +11,7 @@ from smalti.messages import Calling
 __all__ = ["STRATEGIES", "Reply", "Strategy", "UnreadableReply", "read_reply"]
 
 STRATEGIES: dict[Calling, type[Strategy]] = {"guided": Guided, "native": Native, "prompted": Prompted}
+"""The ways to offer tools to a model, by name."""
 
 
 def check_strategy(name: str | None) -> None:

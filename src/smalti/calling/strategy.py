@@ -8,9 +8,9 @@ from smalti.calling.reader import read_completion
 from smalti.calling.reader.cursor import CutOff
 from smalti.calling.reader.drafts import unreadable
 from smalti.errors import UnreadableReply
-from smalti.events import Event
+from smalti.events import Event, ReplyDiscarded
 from smalti.evidence import Assurance, Evidence
-from smalti.messages import AssistantMessage, ToolSchema, Usage
+from smalti.messages import AssistantMessage, Message, ToolSchema, Usage
 from smalti.models.base import Complete, Completion
 from smalti.tools import Facts, Tool
 
@@ -37,6 +37,10 @@ class Reply:
     ) -> "Reply":
         raw = "\n".join([completion.text, *(f"{call.name} {call.arguments}" for call in completion.calls)])
         return cls(message, raw.strip(), completion.usage, completion.cut_off, problem)
+
+    def discarded(self, reason: str, feedback: Sequence[Message] = ()) -> ReplyDiscarded:
+        """The event that says why this reply was not used. `feedback` joins the conversation."""
+        return ReplyDiscarded(reason=reason, raw=self.raw, usage=self.usage, feedback=list(feedback))
 
 
 class Strategy(ABC):

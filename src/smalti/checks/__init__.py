@@ -22,3 +22,4 @@ CHECKS: tuple[Check, ...] = (
     figures_keep_their_meaning,
     names_have_evidence,
 )
+"""The checks that every answer goes through."""

@@ -12,6 +12,8 @@ from smalti.tools import Facts
 
 @dataclass(frozen=True)
 class Draft:
+    """An answer that has yet to be checked, with what it may rest on."""
+
     answer: str
     facts: Facts
     grounds: Sequence[Ground]
@@ -29,7 +31,8 @@ class Draft:
 
 @dataclass(frozen=True)
 class Objection:
-    """
+    """What a check found wrong with an answer.
+
     Args:
         reason: What is wrong, in words for the model.
         retry: Whether the model should try once more, after it has read the reason.
@@ -48,3 +51,4 @@ class Objection:
 
 
 Check = Callable[[Draft], Awaitable[Objection | None]]
+"""An async function that may object to an answer."""

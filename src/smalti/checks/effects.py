@@ -4,9 +4,9 @@ from pathlib import PurePosixPath
 
 from smalti.checks.draft import Draft, Objection
 from smalti.checks.grounds import APPLY, results_of
-from smalti.language import language_of
 from smalti.messages import ToolMessage, to_json
 from smalti.search.files import USUAL_SUFFIXES
+from smalti.text.language import language_of
 from smalti.tools import Facts
 
 NOT_DONE = {"en": "Not done. {}", "zh": "未完成。{}"}

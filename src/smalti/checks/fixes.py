@@ -2,9 +2,9 @@
 
 from smalti.checks.draft import Draft, Objection
 from smalti.checks.effects import changed_paths
-from smalti.language import language_of
 from smalti.sandbox.running import chosen
 from smalti.sandbox.testing import is_test, run_test
+from smalti.text.language import language_of
 
 _STILL_FAILS = {
     "en": "Not done: {} was changed, but {} still fails. `smalti undo` reverses the change.",

@@ -2,7 +2,7 @@
 
 from smalti.checks.draft import Draft, Objection
 from smalti.checks.grounds import results_of
-from smalti.language import language_of
+from smalti.text.language import language_of
 
 NO_SUCH_FILE = {"en": "The file {} was not found.", "zh": "没有找到文件 {}。"}
 

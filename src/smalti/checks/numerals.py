@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from smalti.files.tables.dates import month_number
-from smalti.language import fold
+from smalti.text.language import fold
 
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8}
 _SCALES |= {"k": 3, "bn": 9}

@@ -7,7 +7,7 @@ from decimal import Decimal
 from smalti.checks.draft import Draft, Objection
 from smalti.checks.numerals import Figure, figures_in, numbers_known_from, whole_numbers_in_words
 from smalti.files.tables.dates import month_number
-from smalti.language import fold
+from smalti.text.language import fold
 
 _NAMES_OF_SCALES = {
     -2: r"%|per ?cent|rat(?:e|io)|百分|率|比",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from smalti.checks.numerals import figures_in, numbers_known_from
-from smalti.language import fold
+from smalti.text.language import fold
 
 _CODE = re.compile(r"(?<![a-z0-9])(?=[a-z0-9_-]{3})[a-z]+[_-]?\d[a-z0-9]*(?:[_-][a-z0-9]+)*")
 

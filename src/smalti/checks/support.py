@@ -7,8 +7,8 @@ from functools import cached_property
 
 from smalti.checks.grounds import Ground
 from smalti.checks.numerals import Figure, figures_in, numbers_known_from
-from smalti.language import FUNCTION_WORDS, HAN, fold
 from smalti.search.words import content_words, sought_words, words_of
+from smalti.text.language import FUNCTION_WORDS, HAN, fold
 
 _CAPITALISED = re.compile(r"(?<![A-Za-z'’])[A-Z][A-Za-z]+")
 _CLAUSE = re.compile(r"[;；。，\n]|[,.] | and ")

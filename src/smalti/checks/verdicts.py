@@ -7,8 +7,8 @@ from smalti.checks.effects import NOT_DONE
 from smalti.checks.grounds import APPLY, answer_in, results_of
 from smalti.events import SubRunEnded
 from smalti.evidence import Answer, Assurance, weakest
-from smalti.language import language_of
 from smalti.messages import ToolMessage
+from smalti.text.language import language_of
 from smalti.tools import Facts
 
 

@@ -81,6 +81,7 @@ def _before_any_command(
 
 def main() -> None:
     gc.set_threshold(100_000)  # by default, it would look for garbage hundreds of times while loading
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]  # its own command is slow to load
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             # A terminal that lacks a character must not lose the answer.

@@ -17,7 +17,7 @@ def approvals(
 
     Example: smalti approvals --forget
     """
-    from smalti import grants
+    from smalti.agent import grants
     from smalti.cli.terminal import note, printable
     from smalti.tools import Workspace
 
@@ -40,7 +40,7 @@ def trust(
 
     Example: smalti trust time
     """
-    from smalti import grants
+    from smalti.agent import grants
     from smalti.cli.terminal import printable
     from smalti.mcp.config import EDITORS_FILES, WORKSPACE_FILE, read_servers
     from smalti.tools import Workspace

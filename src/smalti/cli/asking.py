@@ -4,8 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from smalti import grants
-from smalti.agent import Decision
+from smalti.agent import Decision, grants
 from smalti.cli.terminal import Colour, note
 from smalti.events import ApprovalRequested
 

@@ -17,7 +17,7 @@ from smalti.errors import UsageError
 if TYPE_CHECKING:
     from smalti.agent import Agent
     from smalti.batch import Ledger, Result, Row
-    from smalti.scale import Station
+    from smalti.scale import Worker
 
 _FAILURES_SHOWN = 20
 
@@ -44,15 +44,15 @@ def batch(
     """
     from smalti.batch import answer, fault_of, open_ledger, read_rows
     from smalti.cli.terminal import note, print_json
-    from smalti.scale import crew_for, spread
+    from smalti.scale import open_pool, spread
 
     out = out or file.with_name(f"{file.stem}.results.jsonl")
     if (out.exists() and not out.is_file()) or not out.parent.is_dir() or out.resolve() == file.resolve():
         raise UsageError(f"The results cannot be saved as {out}. Name another file, in a folder that exists.")
     with open_ledger(read_rows(file, column), out) as ledger:
         if ledger.done < ledger.total:
-            with crew_for(partial(station, recipe, base_url or [None], concurrency, answer), ray) as crew:
-                keep(spread(ledger.missing(), crew, fault_of), ledger, "Requests")
+            with open_pool(partial(worker, recipe, base_url or [None], concurrency, answer), ray) as pool:
+                keep(spread(ledger.missing(), pool, fault_of), ledger, "Requests")
         statuses = ledger.statuses()
     if as_json:
         print_json(
@@ -84,16 +84,16 @@ def keep(results: Iterator["Result"], ledger: "Ledger", what: str) -> None:
 
 
 @contextlib.contextmanager
-def station(
+def worker(
     recipe: Recipe,
     servers: list[str] | list[None],
     concurrency: int | None,
     do: Callable[["Agent", "Row"], Coroutine[Any, Any, "Result"]],
     has_tools: bool = True,
-) -> Iterator["Station[Row, Result]"]:
+) -> Iterator["Worker[Row, Result]"]:
     from smalti.agent import Agent, allow_all, refuse_all
     from smalti.cli.building import assembled, model_from, own_tools_of, with_settings
-    from smalti.scale import Station
+    from smalti.scale import Worker
 
     def unattended(agent: Agent) -> Agent:
         # Rows are data, and must not be remembered as what the user said of themselves.
@@ -104,7 +104,7 @@ def station(
     with contextlib.ExitStack() as stack:
         own = stack.enter_context(own_tools_of(recipe)) if has_tools else []
         agents = [unattended(assembled(replace(recipe, base_url=url), own, model_from)) for url in servers]
-        yield Station(
+        yield Worker(
             lambda row, server: do(agents[server], row),
             [concurrency or agent.model.slots for agent in agents],
             has_own_model=not hasattr(agents[0].model, "base_url"),

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, TypeAdapter, Validation
 from smalti import settings
 from smalti.agent import Agent, Expert, Router, allow_all
 from smalti.agent.agent import MAX_STEPS, TOOL_SECONDS
-from smalti.agent.remembering import RECALL_TOKENS, Remembering
+from smalti.agent.memory.remembering import RECALL_TOKENS, Remembering
 from smalti.agent.routing import open_model
 from smalti.agent.tracing import Tracing
 from smalti.calling import check_strategy

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from smalti.agent import Agent, RunResult
-from smalti.agent.loop import Listener
+from smalti.agent.extension import Listener
 from smalti.cli.building import agent_from
 from smalti.cli.display import Display
 from smalti.cli.failures import FAILED, INTERRUPTED, NOT_CHECKED, WAITING

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from smalti.evaluation.tasks import Case
     from smalti.messages import Calling
     from smalti.models import Model
-    from smalti.scale import Station
+    from smalti.scale import Worker
 
 
 def evaluate(
@@ -40,6 +40,10 @@ def evaluate(
     ] = None,
     language: Annotated[
         str | None, typer.Option(metavar="en|zh", help="Only the tasks in this language.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Only the tasks of this kind, level or folder. May be repeated."),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the first N tasks.")] = None,
     toolset: options.Toolset = None,
@@ -63,7 +67,9 @@ def evaluate(
     from smalti.evaluation.archive import keep_report
     from smalti.messages import to_json
 
-    every = load_bfcl(file) if file.suffix.lower() == ".whl" else load_tasks(file)
+    every: Sequence[Case] = load_bfcl(file) if file.suffix.lower() == ".whl" else load_tasks(file)
+    if only and not (every := [task for task in every if {task.kind, task.level, task.folder} & {*only}]):
+        raise UsageError(f"{file} has no task whose kind, level or folder is {' or '.join(only)}.")
     tasks = [task for task in every if language in (None, task.language)][:limit]
     if not tasks:
         raise UsageError(f"{file} has no task in the language {language!r}. The languages are en and zh.")
@@ -84,7 +90,8 @@ def evaluate(
         yes,
     )
     with flags.evaluation(tasks) as evaluation:
-        running = evaluation.run(fresh=fresh, ray_address=ray, setup=flags.station if ray else None)
+        evaluation.tasks = tasks = _with_their_tools(tasks, evaluation)
+        running = evaluation.run(fresh=fresh, ray_address=ray, setup=flags.worker if ray else None)
         outcomes = _with_progress(running, len(tasks) * len(evaluation.contenders))
     place = {task.id: number for number, task in enumerate(tasks)}
     report = summarise(evaluation.contenders, sorted(outcomes, key=lambda outcome: place[outcome.task]))
@@ -136,9 +143,25 @@ class _Flags:
             yield Evaluation(tasks, contenders, tools, files, steps, approve, self.plan, self.concurrency)
 
     @contextlib.contextmanager
-    def station(self) -> Iterator["Station[Job, Outcome]"]:
+    def worker(self) -> Iterator["Worker[Job, Outcome]"]:
         with self.evaluation(()) as evaluation:
-            yield evaluation.station()
+            yield evaluation.worker()
+
+
+def _with_their_tools(tasks: Sequence["Case"], evaluation: "Evaluation") -> list["Case"]:
+    from smalti.cli.terminal import note
+    from smalti.evaluation import Task
+    from smalti.tools import Tool
+
+    offered = {Tool.of(source).name for source in evaluation.tools}
+    lacking = {task.id: {*(task.tools or ())} - offered for task in tasks if isinstance(task, Task)}
+    able = [task for task in tasks if not lacking.get(task.id)]
+    advice = f"Give --functions with {', '.join(sorted(set().union(*lacking.values())))}."
+    if not able:
+        raise UsageError(f"The tasks need tools that are not here. {advice}")
+    if len(able) < len(tasks):
+        note(f"{len(tasks) - len(able)} task(s) are left out for lack of their tools. {advice}", "yellow")
+    return able
 
 
 def _with_progress(running: Iterator["Outcome"], total: int) -> list["Outcome"]:
@@ -192,7 +215,7 @@ def _print_report(results: list[dict[str, Any]]) -> None:
 
 def _calling_of(model: "Model") -> "Calling | None":
     from smalti.agent import Router
-    from smalti.concurrency import in_background
+    from smalti.system.concurrency import in_background
 
     if isinstance(model, Router):
         return None

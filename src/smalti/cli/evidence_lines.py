@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from smalti.agent import RunResult
 from smalti.cli.terminal import Colour, one_line
 from smalti.evidence import MARKS, lines_about
-from smalti.language import language_of
+from smalti.text.language import language_of
 
 _WIDTH = 400
 _MOST_ITEMS = 8

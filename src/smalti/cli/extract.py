@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from smalti.cli import options
-from smalti.cli.batch import keep, station
+from smalti.cli.batch import keep, worker
 from smalti.cli.failures import FAILED
 from smalti.cli.recipe import Recipe
 
@@ -49,7 +49,7 @@ def extract(
     from smalti.extraction.finding import files_in
     from smalti.extraction.running import extract_row, extracts_in, rows_for
     from smalti.extraction.saving import check_output, progress_file, save
-    from smalti.scale import crew_for, spread
+    from smalti.scale import open_pool, spread
     from smalti.specialists.extraction.fields import Field, checked_fields
 
     fields = checked_fields(
@@ -60,10 +60,10 @@ def extract(
     rows = rows_for(files_in(paths, out), fields)
     with open_ledger(rows, progress_file(out), of_files=True, afresh=fresh) as ledger:
         if ledger.done < ledger.total:
-            with crew_for(
-                partial(station, recipe, base_url or [None], concurrency, extract_row, has_tools=False), ray
-            ) as crew:
-                keep(spread(ledger.missing(), crew, fault_of), ledger, "Files")
+            with open_pool(
+                partial(worker, recipe, base_url or [None], concurrency, extract_row, has_tools=False), ray
+            ) as pool:
+                keep(spread(ledger.missing(), pool, fault_of), ledger, "Files")
         save(partial(extracts_in, ledger), fields, out)
         note(f"Saved {out}: {ledger.total:,} file(s), of which {ledger.done:,} had been read before.")
         doubted, statuses = _list_doubted(extracts_in(ledger), fields), ledger.statuses()

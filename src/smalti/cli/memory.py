@@ -192,9 +192,9 @@ def save(
     Example: smalti memory save
     """
     from smalti.agent.journal import find_journal
-    from smalti.agent.recovery import read_progress, readable_runs
+    from smalti.agent.journal.resuming import read_progress, readable_runs
+    from smalti.agent.memory.saving import save_run
     from smalti.agent.routing import open_model
-    from smalti.agent.saving import save_run
     from smalti.memory import scope_of
 
     progress = read_progress(find_journal(run_id)) if run_id else next(readable_runs(), None)
@@ -227,8 +227,8 @@ def show_update(update: "Update") -> None:
 
 
 def _text_from(words: list[str] | None) -> str:
-    from smalti.decoding import open_bytes_as_text
     from smalti.memory.scanning import MAX_NOTE_BYTES
+    from smalti.text.decoding import open_bytes_as_text
 
     if words or sys.stdin.isatty():
         return " ".join(words or ())

@@ -7,8 +7,8 @@ import sys
 
 from smalti.agent.agent import MAX_PROMPT_CHARS, check_prompt
 from smalti.cli.terminal import note
-from smalti.decoding import open_bytes_as_text
 from smalti.errors import ToolError, UsageError
+from smalti.text.decoding import open_bytes_as_text
 
 _PIPE_WAIT_SECONDS = 3
 

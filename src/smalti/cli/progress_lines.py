@@ -2,7 +2,7 @@
 
 from smalti import events
 from smalti.agent.journal import SUB_RUN_MARK
-from smalti.agent.remembering import recalled_lines
+from smalti.agent.memory.remembering import recalled_lines
 from smalti.cli.terminal import Colour, one_line
 from smalti.messages import ToolMessage, Usage
 

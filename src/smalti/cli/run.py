@@ -58,7 +58,7 @@ def resume(
     Example: smalti resume --approve
     """
     from smalti.agent import Decision
-    from smalti.agent.recovery import run_to_resume
+    from smalti.agent.journal.resuming import run_to_resume
     from smalti.cli.driving import drive
 
     started, so_far = run_to_resume(run_id)

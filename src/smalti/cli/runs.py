@@ -10,7 +10,7 @@ from smalti.cli import options
 from smalti.errors import Status, UsageError
 
 if TYPE_CHECKING:
-    from smalti.agent.run_index import RunFilter
+    from smalti.agent.journal.index import RunFilter
 
 _STATUSES = (*get_args(Status), "unfinished")
 
@@ -39,7 +39,7 @@ def runs(
     Example: smalti runs show
     """
     if not words or words == ["list"]:
-        from smalti.agent.run_index import RunFilter
+        from smalti.agent.journal.index import RunFilter
 
         if (status := status.lower()) not in ("", *_STATUSES):
             raise UsageError(f"There is no status {status!r}. They are: {', '.join(_STATUSES)}.")
@@ -57,8 +57,9 @@ def runs(
 
 def _list_runs(wanted: "RunFilter", limit: int, as_json: bool) -> None:
     from smalti.agent.journal import journal_path
-    from smalti.agent.recovery import read_progress
-    from smalti.agent.run_index import DAMAGED, RunFilter, indexed_runs, run_cursors
+    from smalti.agent.journal.index import DAMAGED, RunFilter, indexed_runs
+    from smalti.agent.journal.resuming import read_progress
+    from smalti.agent.journal.storage import run_cursors
     from smalti.cli.terminal import note, one_line, print_json, print_table
 
     listed: list[dict[str, Any]] = []

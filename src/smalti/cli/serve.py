@@ -70,7 +70,7 @@ def mcp(
     from smalti.agent import Agent, allow_all, refuse_all
     from smalti.agent.agent import TOOL_SECONDS
     from smalti.agent.approvals import seek_approval
-    from smalti.agent.memory_tools import memory_tools
+    from smalti.agent.memory.tools import memory_tools
     from smalti.agent.routing import open_model
     from smalti.cli.building import remembering_of
     from smalti.cli.toolbox import own_tools, with_built_in

@@ -13,7 +13,7 @@ from smalti.agent.journal import (
     read_journal,
     sub_run_paths,
 )
-from smalti.agent.transcript import TranscriptStep, transcript
+from smalti.agent.journal.transcript import TranscriptStep, transcript
 from smalti.cli.evidence_lines import evidence_lines
 from smalti.cli.progress_lines import describe_result, describe_usage, progress_line
 from smalti.cli.terminal import print_json, printable

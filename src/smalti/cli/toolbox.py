@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from smalti import grants, settings
+from smalti import settings
+from smalti.agent import grants
 from smalti.cli.asking import read_answer
 from smalti.cli.terminal import note
 from smalti.errors import SmaltiError, UsageError

@@ -1,11 +1,11 @@
 """B2: runs one skill."""
 
-from smalti.concurrency import in_background
 from smalti.course import project
 from smalti.course.files import InputError, Json, Outdir, PathLike, read_json
 from smalti.course.script import parser_for, run_script
 from smalti.course.skills import workspace_of
 from smalti.course.tools_config import imported
+from smalti.system.concurrency import in_background
 from smalti.tools import Facts, Tool, execute
 
 

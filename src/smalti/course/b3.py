@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any, get_args
 
 from smalti.agent.agent import TOOL_SECONDS
-from smalti.concurrency import in_background
 from smalti.course.call_log import CALL_LOG, log_call, write_statistics
 from smalti.course.files import InputError, Json, Outdir, PathLike, read_json
 from smalti.course.formats import exported, written_call
+from smalti.course.schema_audit import ISSUE_KINDS
 from smalti.course.schema_experiment import run_experiment
 from smalti.course.script import parser_for, run_script
 from smalti.course.tools_config import SchemaSource, Toolset
 from smalti.files.state import file_state
 from smalti.messages import ToolSchema
+from smalti.system.concurrency import in_background
 from smalti.tools import Facts, Tool, ToolCache, Workspace, execute
-from smalti.tools.audit import ISSUE_KINDS
 
 
 class _Cache(ToolCache):

@@ -7,7 +7,6 @@ from typing import Any
 
 from smalti.agent import Router
 from smalti.agent.routing import EASY
-from smalti.concurrency import in_background
 from smalti.course.described_tool import tools_in
 from smalti.course.files import InputError, Json, Outdir, PathLike, beside
 from smalti.course.formats import messages_from
@@ -18,6 +17,7 @@ from smalti.course.replies import PromptKeeper, one_reply, recorded
 from smalti.course.skills import workspace_of
 from smalti.course.tools_config import Toolset, data_root_in, tools_config_near
 from smalti.messages import Message, request_index
+from smalti.system.concurrency import in_background
 
 log = logging.getLogger(__name__)
 

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from pydantic import Field, PositiveInt, field_validator
 
+from smalti._compat.course_index import entry_for
 from smalti.course.files import (
     InputError,
     Json,
@@ -21,8 +22,7 @@ from smalti.course.files import (
 from smalti.course.memory_config import MemoryConfig
 from smalti.course.merging import merged
 from smalti.course.script import parser_for, run_script
-from smalti.memory.course_index import entry_for
-from smalti.memory.note import Kind
+from smalti.memory.layout import Kind
 from smalti.memory.transcripts import spoken_turns
 
 RetrievalMode = Literal["manual", "keyword", "vector"]

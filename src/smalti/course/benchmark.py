@@ -4,14 +4,16 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from operator import itemgetter
 
 from smalti.course import project
 from smalti.course.b4 import generate_ai_message
 from smalti.course.evaluations import record_of, summary_of, table
 from smalti.course.files import Json, Outdir, checked, read_json
 from smalti.course.model_config import ModelConfig
-from smalti.course.scoring import ExpectedCall
 from smalti.course.script import MODES, parser_for, run_script
+from smalti.evaluation.calls import ExpectedCall
+from smalti.evaluation.figures import grouped
 
 _SCORES = ("parse_success", "tool_called", "tool_name_success", "tool_call_success")
 _COLUMNS = ("total_cases", *(f"{name}_rate" for name in _SCORES), "avg_output_tokens", "avg_latency_ms")
@@ -72,8 +74,8 @@ def _tool_calls(config: ModelConfig, out: Outdir) -> str | None:
         table([summary["overall"]], _COLUMNS),
     ]
     for key in ("model", "tool", "level"):
-        groups = dict.fromkeys(record[key] for record in records)
-        summary[f"by_{key}"] = {g: summary_of([r for r in records if r[key] == g], _SCORES) for g in groups}
+        groups = grouped(records, itemgetter(key))
+        summary[f"by_{key}"] = {name: summary_of(members, _SCORES) for name, members in groups.items()}
         parts += [
             f"## By {key}\n",
             table(({key: g} | s for g, s in summary[f"by_{key}"].items()), (key, *_COLUMNS)),

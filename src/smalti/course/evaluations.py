@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterable, Sequence
-from statistics import mean
 from typing import Any, Literal
 
 from pydantic import AliasChoices, Field, model_validator
@@ -20,7 +19,8 @@ from smalti.course.files import (
     read_json,
 )
 from smalti.course.model_config import Mode, ModelConfig, free_all
-from smalti.course.scoring import ExpectedCall, score
+from smalti.evaluation.calls import ExpectedCall, score
+from smalti.evaluation.figures import averages, rates
 
 Passing = Literal["prompt_injection", "native_tools"]
 _SCORES = ("parse_success", "tool_name_success", "tool_call_success")
@@ -166,14 +166,8 @@ def record_of(result: Json, expected: Sequence[ExpectedCall], exact_args: bool, 
 
 
 def summary_of(records: Sequence[Json], scores: Iterable[str] = _SCORES) -> Json:
-    summary: Json = {"total_cases": len(records)}
-    for name in scores:
-        count = sum(record[name] for record in records)
-        summary |= {f"{name}_count": count, f"{name}_rate": round(count / len(records), 4)}
-    for name in ("input_tokens", "output_tokens", "total_tokens", "latency_ms"):
-        values = [record[name] for record in records if record[name] is not None]
-        summary[f"avg_{name}"] = round(mean(values), 3) if values else None
-    return summary
+    costs = ("input_tokens", "output_tokens", "total_tokens", "latency_ms")
+    return {"total_cases": len(records), **rates(records, scores), **averages(records, costs)}
 
 
 def table(rows: Iterable[Json], columns: Sequence[str]) -> str:

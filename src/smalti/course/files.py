@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_
 from smalti.errors import SmaltiError, ToolError
 from smalti.files.replacing import replacing
 from smalti.files.text import open_text
-from smalti.language import fold
 from smalti.memory.note import now
 from smalti.messages import to_json
+from smalti.text.language import fold
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]

@@ -3,8 +3,7 @@
 from pydantic import ConfigDict
 
 from smalti.agent import Extension
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Proceed, RunContext
 from smalti.calling import Reply
 from smalti.course.described_tool import tools_in
 from smalti.course.files import InputError, Json, PathLike, Section, beside, checked, read_json
@@ -38,7 +37,7 @@ class Presets(Extension):
         self._results = checked(dict[str, Json], read_json(self._results_file), self._results_file)
         self._record, record.preset_results = record, self._results
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         run.asks_model = False
         return self
 

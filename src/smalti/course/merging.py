@@ -3,7 +3,7 @@
 from smalti.course.files import Json, timestamp
 from smalti.course.memory_config import Merging
 from smalti.memory import Memory, Note
-from smalti.memory.note import Kind
+from smalti.memory.layout import Kind
 from smalti.memory.relevance import bears_on
 from smalti.memory.statements import relation
 from smalti.memory.transcripts import as_prose, fenced

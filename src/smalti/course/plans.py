@@ -8,9 +8,8 @@ from pathlib import Path
 from smalti import events
 from smalti.agent import Agent, Expert, Extension, allow_all
 from smalti.agent.context.long_results import whole_output
-from smalti.agent.extension import Proceed
+from smalti.agent.extension import Proceed, RunContext
 from smalti.agent.journal import SUB_RUN_MARK
-from smalti.agent.loop import Run
 from smalti.calling import Reply
 from smalti.course.call_log import log_call
 from smalti.course.files import Json, Outdir, checked, milliseconds_since, read_json, timestamp
@@ -41,8 +40,8 @@ _MOST_REPLIES_IN_A_STEP = 6
 class _NoWriteUp(Extension):
     """`execute` answers with the steps' results as they are."""
 
-    def for_run(self, run: Run) -> Extension:
-        return Extension() if SUB_RUN_MARK in run.journal.run_id else self
+    def for_run(self, run: RunContext) -> Extension:
+        return Extension() if SUB_RUN_MARK in run.run_id else self
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
         return Reply(AssistantMessage(content="The steps are done."))

@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 
 from smalti import events
 from smalti.agent import Agent, Extension, RunResult, allow_all
-from smalti.agent.extension import Proceed
+from smalti.agent.extension import Proceed, current_call
 from smalti.agent.journal import journal_path, read_journal
-from smalti.agent.loop import current_call
 from smalti.calling import Reply
-from smalti.concurrency import in_background
 from smalti.course.b3 import export_schemas
 from smalti.course.b5 import load_memory, save_memory
 from smalti.course.call_log import CALL_LOG, log_call
@@ -26,6 +24,7 @@ from smalti.course.tools_config import Toolset
 from smalti.errors import ModelError, SmaltiError, StopRun, StorageError, UnusableAnswer
 from smalti.messages import Message, ToolCall, ToolMessage
 from smalti.models import ScriptedModel
+from smalti.system.concurrency import in_background
 from smalti.tools import Facts
 
 

@@ -2,15 +2,15 @@
 
 import copy
 import re
-from statistics import mean
 from typing import Any, Literal
 
 from pydantic import Field
 
 from smalti.course.files import Json, Outdir, PathLike, Section, checked, read_json
 from smalti.course.formats import written_call
-from smalti.course.scoring import ExpectedCall, same_value
 from smalti.course.tools_config import Toolset
+from smalti.evaluation.calls import ExpectedCall, same_value
+from smalti.evaluation.figures import rate
 from smalti.messages import ToolSchema
 
 _RATES = {
@@ -45,7 +45,7 @@ def run_experiment(file: PathLike, toolset: Toolset, out: Outdir) -> Json:
     for variant in batch.schema_variants:
         out.below("schema_variants").write_json(f"{variant.id}.json", _reworded(schemas, variant.profile))
         cases = [_compared(case, case.predictions.get(variant.id), required) for case in batch.cases]
-        rates = {rate: round(mean(float(case[key]) for case in cases), 4) for rate, key in _RATES.items()}
+        rates = {name: rate(cases, key) for name, key in _RATES.items()}
         variants.append({**variant.model_dump(), "total_cases": len(cases), **rates, "cases": cases})
     best = max(
         variants,

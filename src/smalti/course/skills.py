@@ -11,7 +11,6 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from smalti import skills
-from smalti.concurrency import in_background
 from smalti.course import project
 from smalti.course.code_filter import check_code
 from smalti.course.files import Json, PathLike
@@ -20,6 +19,7 @@ from smalti.internet.searching import Hit
 from smalti.skills.code import Case, OutputChars, Seconds, ShortCode
 from smalti.skills.conversion import FileName, Format
 from smalti.skills.reading import Count, Length, view_part
+from smalti.system.concurrency import in_background
 from smalti.tools import Arithmetic, Example, ExampleCall, ExistingFile, Folder, Keywords, Passage, Workspace
 
 Function = TypeVar("Function", bound=Callable[..., Any])

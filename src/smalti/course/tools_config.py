@@ -10,11 +10,11 @@ from pydantic import Field
 from smalti.course import project
 from smalti.course.described_tool import DescribedTool
 from smalti.course.files import InputError, Json, PathLike, Section, beside, checked, read_yaml
+from smalti.course.schema_audit import audit_schema
 from smalti.course.skills import workspace_of
 from smalti.errors import UsageError
 from smalti.messages import ToolSchema
 from smalti.tools import Tool, Workspace
-from smalti.tools.audit import audit_schema
 
 SchemaSource = Literal["config", "inferred", "merged"]
 _INJECTED = ("data_root", "output_dir")

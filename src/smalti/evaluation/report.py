@@ -1,8 +1,10 @@
 """Outcomes, added up."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
+from smalti.evaluation.figures import grouped
 from smalti.evaluation.runner import Contender, Outcome
 from smalti.messages import Usage
 
@@ -36,10 +38,7 @@ def _summary(contender: Contender, outcomes: Sequence[Outcome]) -> dict[str, Any
 
 
 def _scores_by(grouping: str, outcomes: Sequence[Outcome]) -> dict[str, dict[str, int]]:
-    groups: dict[str, list[Outcome]] = {}
-    for outcome in outcomes:
-        groups.setdefault(getattr(outcome, grouping), []).append(outcome)
-    return {name: _score(members) for name, members in groups.items()}
+    return {name: _score(members) for name, members in grouped(outcomes, attrgetter(grouping)).items()}
 
 
 def _score(outcomes: Sequence[Outcome]) -> dict[str, int]:

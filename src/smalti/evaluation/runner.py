@@ -13,13 +13,13 @@ from filelock import FileLock, Timeout
 
 from smalti import settings
 from smalti.agent import Agent, Approver, refuse_all
-from smalti.errors import ModelError, SmaltiError, StorageError
+from smalti.errors import ModelError, SmaltiError, StorageError, ToolError
 from smalti.evaluation.tasks import Case
 from smalti.evidence import Assurance
 from smalti.messages import Calling, Record, Usage, to_json
 from smalti.models import Model
 from smalti.planning import planning_agent
-from smalti.scale import Setup, Station, crew_for, spread
+from smalti.scale import Setup, Worker, open_pool, spread
 from smalti.tools import Tool, ToolSource, Workspace
 
 Job = tuple[int, Case]
@@ -28,11 +28,15 @@ Job = tuple[int, Case]
 
 @dataclass(frozen=True)
 class Contender:
+    """A model with a calling strategy. None stands for the model's own."""
+
     model: Model
     calling: Calling | None
 
 
 class Outcome(Record):
+    """How one contender did on one task."""
+
     contender: int
     task: str
     kind: str
@@ -60,6 +64,8 @@ class Outcome(Record):
 
 @dataclass
 class Evaluation:
+    """Runs each task on each contender."""
+
     tasks: Sequence[Case]
     contenders: Sequence[Contender]
     tools: Sequence[ToolSource]
@@ -75,7 +81,7 @@ class Evaluation:
     ) -> Iterator[Outcome]:
         """Every outcome: first those of an interrupted evaluation with the same inputs, then the rest.
 
-        `setup` opens this evaluation's station on a cluster's node, where its models or tools do not pickle.
+        `setup` opens this evaluation's worker on a cluster's node, where its models or tools do not pickle.
         """
         with self._progress_file() as progress:
             earlier = [] if fresh else _read_outcomes(progress)
@@ -88,21 +94,23 @@ class Evaluation:
                 for task in self.tasks
                 if (n, task.id) not in done
             )
-            with crew_for(setup or (lambda: nullcontext(self.station())), ray_address) as crew:
-                for outcome in spread(jobs, crew):
+            with open_pool(setup or (lambda: nullcontext(self.worker())), ray_address) as pool:
+                for outcome in spread(jobs, pool):
                     with progress.open("ab") as file:
                         file.write(_line(outcome))
                     yield outcome
             progress.unlink()
 
-    def station(self) -> Station[Job, Outcome]:
+    def worker(self) -> Worker[Job, Outcome]:
         is_local = not hasattr(self.contenders[0].model, "base_url")
-        return Station(lambda job, server: self._run_task(*job), [self.concurrency], has_own_model=is_local)
+        return Worker(lambda job, server: self._run_task(*job), [self.concurrency], has_own_model=is_local)
+
+    station = worker  # its earlier name
 
     async def _run_task(self, number: int, task: Case) -> Outcome:
         contender = self.contenders[number]
         with tempfile.TemporaryDirectory(prefix="smalti-eval-") as folder:
-            copy = self._copy_workspace(Path(folder))
+            copy = self._copy_workspace(task, Path(folder))
             agent = Agent(
                 contender.model,
                 self.tools,
@@ -135,9 +143,13 @@ class Evaluation:
             tools=tuple(dict.fromkeys(call.name for call in result.tool_calls)),
         )
 
-    def _copy_workspace(self, folder: Path) -> Path:
+    def _copy_workspace(self, task: Case, folder: Path) -> Path:
         if self.workspace:
-            return shutil.copytree(self.workspace.root, folder / self.workspace.root.name, symlinks=True)
+            try:
+                source = self.workspace.folder(task.folder)
+            except (FileNotFoundError, ToolError) as error:
+                raise SmaltiError(f"The task {task.id} cannot run in its folder. {error}") from error
+            return shutil.copytree(source, folder / source.name, symlinks=True)
         (empty := folder / "workspace").mkdir()
         return empty
 

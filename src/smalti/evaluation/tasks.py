@@ -8,15 +8,15 @@ from pathlib import Path
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from smalti.agent import Agent, RunResult
-from smalti.concurrency import in_background
 from smalti.errors import SmaltiError, ToolError
 from smalti.files.documents import open_contents
 from smalti.files.text import open_text
 from smalti.files.undo import effects_of
 from smalti.files.workspace import Workspace
-from smalti.language import language_of
 from smalti.messages import Record, to_json
 from smalti.sandbox.testing import run_test
+from smalti.system.concurrency import in_background
+from smalti.text.language import language_of
 
 LONGEST_ANSWER = 400
 """A pasted tool result holds the right value without answering the question."""
@@ -121,6 +121,8 @@ class Case(Record, ABC):
     kind: str = "other"
     level: str = "other"
     prompt: str = Field(pattern=r"\S")
+    folder: str = "."
+    """The part of the workspace that it runs in."""
 
     @property
     def language(self) -> str:
@@ -139,7 +141,16 @@ class Case(Record, ABC):
 
 
 class Task(Case):
+    """One line of a task set: a request, and what must be true once it has run."""
+
     expect: Expectation
+    tools: list[str] | None = None
+    """The only tools that it is given, by name."""
+
+    def equip(self, agent: Agent) -> Agent:
+        if self.tools is None:
+            return agent
+        return agent.replace(tools=[tool for tool in agent.tools if tool.name in self.tools])
 
     @property
     def expected_in_words(self) -> str:
@@ -151,6 +162,7 @@ class Task(Case):
 
 
 def load_tasks(path: Path) -> list[Task]:
+    """The tasks in a file of JSON lines."""
     try:
         with open_text(path) as text:
             lines = list(text)

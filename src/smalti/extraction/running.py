@@ -8,8 +8,7 @@ from pathlib import Path
 
 from smalti import events
 from smalti.agent import Agent, Extension
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Proceed, RunContext
 from smalti.batch import Ledger, Result, Row, answer, fault_of
 from smalti.calling import Reply
 from smalti.errors import StopRun
@@ -19,7 +18,7 @@ from smalti.files.scans import content_digest
 from smalti.files.state import file_state
 from smalti.files.workspace import Workspace
 from smalti.messages import AssistantMessage, to_json
-from smalti.scale import Station, crew_for, spread
+from smalti.scale import Worker, open_pool, spread
 from smalti.skills.asking_job import job_in
 from smalti.specialists.extraction.fields import Extract, Field
 from smalti.specialists.extraction.reading import extract_from
@@ -54,9 +53,9 @@ async def extract_row(agent: Agent, row: Row) -> Result:
 
 def missing_results(ledger: Ledger, agent: Agent, concurrency: int | None = None) -> Generator[Result]:
     """Each as it is read, in this process."""
-    station = Station[Row, Result](lambda row, _: extract_row(agent, row), [concurrency or agent.model.slots])
-    with crew_for(lambda: nullcontext(station), None) as crew:
-        yield from spread(ledger.missing(), crew, fault_of)
+    worker = Worker[Row, Result](lambda row, _: extract_row(agent, row), [concurrency or agent.model.slots])
+    with open_pool(lambda: nullcontext(worker), None) as pool:
+        yield from spread(ledger.missing(), pool, fault_of)
 
 
 def extracts_in(ledger: Ledger) -> Iterator[tuple[str, Extract]]:
@@ -74,12 +73,12 @@ def extract_in(result: Result) -> Extract:
 class _Extracting(Extension):
     """It gives the run's one reply itself. Its cells have had their checks, so that reply ends the run."""
 
-    _run: Run
+    _run: RunContext
 
     def __init__(self, file: Path) -> None:
         self._file = file
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         self._run = run
         return self
 

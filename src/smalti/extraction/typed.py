@@ -25,6 +25,8 @@ PathLike = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Extracted(Generic[T]):
+    """The values that were taken out of one file."""
+
     file: str
     value: T | None
     """None where the file could not be read, or a value that the model requires was not found."""

@@ -9,9 +9,9 @@ from difflib import SequenceMatcher, unified_diff
 from itertools import islice, takewhile
 from pathlib import Path
 
-from smalti.decoding import encoding_of
 from smalti.errors import InvalidArgument, UnsupportedFormat
 from smalti.files.limits import MIB, check_size
+from smalti.text.decoding import encoding_of
 
 MAX_EDITED_BYTES = 20 * MIB
 

@@ -57,13 +57,17 @@ class _Saved(Record):
     report: Answer | None
 
 
+def staging_folder() -> Path:
+    return settings.home() / "staged"
+
+
 class Staging:
     def __init__(self, workspace: Workspace, id: str = "") -> None:
         self.id = id or secrets.token_hex(6)
         self.changes: dict[str, Staged] = {}
         self.report: Answer | None = None
         """What may be said once the changes are made."""
-        self._workspace, self._folder = workspace, settings.home() / "staged" / self.id
+        self._workspace, self._folder = workspace, staging_folder() / self.id
         self._bytes = 0
         self._gone: set[str] = set()
 
@@ -211,7 +215,7 @@ class Staging:
 @contextmanager
 def new_staging(workspace: Workspace) -> Iterator[Staging]:
     """It is saved at the end, unless it has no changes or the block fails."""
-    staging, top = Staging(workspace), settings.home() / "staged"
+    staging, top = Staging(workspace), staging_folder()
     try:
         top.mkdir(mode=0o700, parents=True, exist_ok=True)
         (top / staging.id).mkdir()

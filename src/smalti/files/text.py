@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import TextIO
 
-from smalti.decoding import TERMINAL_CODES, encoding_of
 from smalti.files.limits import MAX_TEXT_BYTES, check_size
 from smalti.files.state import kept_while_unchanged
+from smalti.text.decoding import TERMINAL_CODES, encoding_of
 
 
 def open_text(path: Path) -> TextIO:

@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 
 import httpx
 
-from smalti.concurrency import off_loop
-from smalti.decoding import open_bytes_as_text
 from smalti.errors import InvalidArgument, ToolError
 from smalti.files.documents import DOCUMENT_SUFFIXES, read_document
 from smalti.files.limits import MIB
 from smalti.internet.addresses import permitted_addresses, web_address
+from smalti.system.concurrency import off_loop
+from smalti.text.decoding import open_bytes_as_text
 
 MAX_PAGE_BYTES = 20 * MIB
 MAX_REDIRECTS = 10

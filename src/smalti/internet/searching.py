@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from smalti import settings
 from smalti.errors import ToolError
-from smalti.loopback import may_use_proxy
+from smalti.system.loopback import may_use_proxy
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Hit:
 
 @dataclass(frozen=True)
 class SearchBackend:
+    """A web search engine of your own."""
+
     name: str
     search: Callable[[str, int, float], list[Hit]]
     """From the query, the most hits wanted and the seconds allowed."""

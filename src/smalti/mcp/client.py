@@ -10,12 +10,12 @@ from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from smalti.concurrency import in_background, wait_for_any
 from smalti.errors import SmaltiError
 from smalti.files.limits import MIB
-from smalti.loopback import may_use_proxy
 from smalti.mcp.config import Server, leave_out
 from smalti.mcp.remote_tool import CALL_SECONDS, RemoteTool, short_name
+from smalti.system.concurrency import in_background, wait_for_any
+from smalti.system.loopback import may_use_proxy
 from smalti.tools import Tool
 
 if TYPE_CHECKING:

@@ -71,7 +71,10 @@ class Server(Record):
 
 
 def read_servers(path: str | os.PathLike[str]) -> list[Server]:
-    """An entry that cannot be used is left out with a warning, unless none can."""
+    """The MCP servers that a config file names.
+
+    An entry that cannot be used is left out with a warning, unless none can.
+    """
     servers, faults = [], []
     for name, entry in _entries(path).items():
         try:

@@ -1,5 +1,6 @@
 """Notes that outlive a run. The Markdown files are the truth, and the index is only a copy."""
 
+from smalti._compat.moved import keep_old_paths
 from smalti.memory.history import Version
 from smalti.memory.layout import Layout
 from smalti.memory.memory import Memory
@@ -24,3 +25,5 @@ __all__ = [
     "Version",
     "scope_of",
 ]
+
+keep_old_paths(__name__)

@@ -4,7 +4,7 @@ import re
 
 from smalti import settings
 from smalti.errors import UsageError
-from smalti.redaction import redacted
+from smalti.text.redaction import redacted
 
 MAX_NAME_CHARS = 1000
 MAX_FACT_CHARS = 1000

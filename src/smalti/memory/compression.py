@@ -12,15 +12,15 @@ from smalti.calling.guided.grammar import write_json_grammar
 from smalti.calling.guided.json_forms import OneValue
 from smalti.calling.reader.literals import load_value
 from smalti.calling.strategy import read
-from smalti.concurrency import in_background
 from smalti.errors import ModelError, SmaltiError
-from smalti.language import language_of
 from smalti.memory import cues
 from smalti.memory.transcripts import Conversation, fenced, spoken_turns
 from smalti.messages import SystemMessage, UserMessage
 from smalti.models.base import Request
 from smalti.search.passages import sentences_of
 from smalti.search.words import content_words
+from smalti.system.concurrency import in_background
+from smalti.text.language import language_of
 
 if TYPE_CHECKING:
     from smalti.models.base import Model

@@ -19,6 +19,8 @@ BY_HAND = "changed by hand"
 
 @dataclass(frozen=True)
 class Version:
+    """A note as it was after one change."""
+
     number: int
     """From 1."""
     at: datetime

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from smalti.memory.note import Kind, Note
+from smalti.memory.layout import Kind
+from smalti.memory.note import Note
 from smalti.memory.passages import passages_of
 from smalti.search.keywords import Corpus
 from smalti.search.words import words_of

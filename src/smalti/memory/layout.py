@@ -6,9 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from smalti.errors import NoteError
-from smalti.memory.note import Kind
+
+Kind = Literal["global", "conversation"]
+"""Lasting knowledge, or the record of one conversation."""
 
 NOTE_SUFFIXES = (".md", ".markdown")
 _DEVICE_NAMES = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
@@ -16,7 +19,10 @@ _DEVICE_NAMES = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 @dataclass(frozen=True)
 class Layout:
-    """The names are from the store's folder. A course's `memory.yaml` may give others."""
+    """Where a memory keeps its files.
+
+    The names are from the store's folder. A store that another program made may have others.
+    """
 
     global_folder: str = "global"
     conversation_folder: str = "conversations"

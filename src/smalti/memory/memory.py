@@ -15,17 +15,17 @@ from smalti.memory import updates
 from smalti.memory.checks import as_fact, check_names, check_text, secrets
 from smalti.memory.history import Version, removed_notes
 from smalti.memory.index import Shelf
-from smalti.memory.layout import Layout
-from smalti.memory.note import SHARED, Kind, Note, now
+from smalti.memory.layout import Kind, Layout
+from smalti.memory.note import SHARED, Note, now
 from smalti.memory.open_store import OpenStore
 from smalti.memory.proposals import Proposal, Proposals
 from smalti.memory.search import Hit, search
 from smalti.memory.selection import Selection, select
 from smalti.memory.store import Store
 from smalti.memory.transcripts import Conversation, PlainMessage, spoken_turns, without_memories
-from smalti.redaction import redacted
 from smalti.search.embedder import Embedder
 from smalti.search.multilingual import embedder_named
+from smalti.text.redaction import redacted
 
 if TYPE_CHECKING:
     from smalti.memory.compression import Compression
@@ -277,7 +277,7 @@ class Memory:
 
     def keep_course_index(self) -> None:
         """From now on the store has a `memory_index.json`, which a course's programs read."""
-        self._store.use(OpenStore.start_course_index, writing=True)
+        self._store.use(OpenStore.start_manifest, writing=True)
 
     def problems(self) -> dict[str, str]:
         """Why each skipped file was skipped."""

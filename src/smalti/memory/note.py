@@ -6,15 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from smalti.files.front_matter import read_fields, split_front_matter
-
-if TYPE_CHECKING:
-    from smalti.memory.layout import Layout
-
-Kind = Literal["global", "conversation"]
-"""Lasting knowledge, or the record of one conversation."""
+from smalti.memory.layout import Kind, Layout
 
 SHARED = ""
 """The scope of notes that every workspace sees."""
@@ -28,6 +23,8 @@ _HEADING = re.compile(r"\A\s*#+ +(.+)")
 
 @dataclass(frozen=True)
 class Note:
+    """One Markdown file of a memory."""
+
     id: str
     text: str
     scope: str
@@ -61,10 +58,8 @@ def now() -> datetime:
     return datetime.now().astimezone().replace(microsecond=0)
 
 
-def read_note(
-    content: str, path: str, layout: "Layout", modified: datetime, listed: Mapping[str, Any]
-) -> Note:
-    """`listed` is the file's entry in a course index, if any. Raises `ValueError` for a damaged note."""
+def read_note(content: str, path: str, layout: Layout, modified: datetime, listed: Mapping[str, Any]) -> Note:
+    """`listed` is the file's entry in the manifest, if any. Raises `ValueError` for a damaged note."""
     front_matter, text = split_front_matter(content)
     fields = _fields_in(front_matter, is_meant=bool(_FIELD_AFTER_DASHES.match(content[:5000])))
     if not fields:

@@ -31,7 +31,7 @@ class OpenStore:
         if note := self.find(note_id):
             return note
         self._refuse_if_damaged(note_id)
-        raise self.scanner.course.why_missing(note_id) or NoteError(f"There is no note {note_id!r}.")
+        raise self.scanner.manifest.why_missing(note_id) or NoteError(f"There is no note {note_id!r}.")
 
     def history(self, note_id: str) -> History:
         """Up to date with the file."""
@@ -42,7 +42,7 @@ class OpenStore:
 
     def write(self, note: Note, change: str, original: str | None = None) -> Note:
         """As a new version. The old one, and any uncompressed original, goes into the history first."""
-        old, course = self.find(note.id), self.scanner.course
+        old, manifest = self.find(note.id), self.scanner.manifest
         if old and (old.text, old.scope) == (note.text, note.scope):
             return old
         if old:
@@ -52,13 +52,13 @@ class OpenStore:
         else:
             self._refuse_if_damaged(note.id)
             note = replace(note, path=self._free_path(note))
-        note, data = self._encoded(note, plain=not note.front_matter and (bool(old) or course.exists))
+        note, data = self._encoded(note, plain=not note.front_matter and (bool(old) or manifest.exists))
         history = self.history(note.id)
         if original:
             history.record(replace(note, text=original), "the whole conversation")
         write_durably(inside(self.root, note.path), data)
         history.record(note, change)
-        self._update_course_index(written=[note])
+        self._update_manifest(written=[note])
         self.scanner.note_own_change(note.path, note, data)
         return note
 
@@ -66,7 +66,7 @@ class OpenStore:
         history = self.history(note.id)
         inside(self.root, note.path).unlink(missing_ok=True)
         history.record(None, "forgotten")
-        self._update_course_index(removed=[note.id])
+        self._update_manifest(removed=[note.id])
         self.scanner.note_own_change(note.path, None)
         self.index.drop_vectors(note.id)
 
@@ -75,11 +75,11 @@ class OpenStore:
         self.scanner.scan(every_file=True)  # what was changed by hand goes into the history first
         self.index.clear()
         self.scanner.scan(every_file=True)
-        if (course := self.scanner.course).exists and self.writable:
+        if (manifest := self.scanner.manifest).exists and self.writable:
             notes = {note.id: note for note in self.index.notes(self.index.shelves())}
-            unlisted = [note for note in notes.values() if not course.entry_at(note.path)]
-            gone = [key for key in course.entries if key not in notes and not self._damaged_file_of(key)]
-            self._update_course_index(unlisted, gone)
+            unlisted = [note for note in notes.values() if not manifest.entry_at(note.path)]
+            gone = [key for key in manifest.entries if key not in notes and not self._damaged_file_of(key)]
+            self._update_manifest(unlisted, gone)
 
     def erase(self, note_id: str) -> None:
         """Every trace of a note that is already removed."""
@@ -88,27 +88,27 @@ class OpenStore:
         for proposal in proposals.waiting():
             if proposal.note_id == note_id or any(proposal.fact in text for text in texts):
                 proposals.remove(proposal)
-        self._update_course_index(removed=[note_id])
-        course_index = self.scanner.course.file
-        for copy in course_index.parent.glob(f"{course_index.name}.damaged-*"):
+        self._update_manifest(removed=[note_id])
+        manifest = self.scanner.manifest.file
+        for copy in manifest.parent.glob(f"{manifest.name}.damaged-*"):
             if note_id.encode() in copy.read_bytes():
                 copy.unlink()
         self.index.scrub()
         history.erase()
 
-    def start_course_index(self) -> None:
-        if not self.scanner.course.exists:
-            self.scanner.course.update(self.index.notes(self.index.shelves()))
+    def start_manifest(self) -> None:
+        if not self.scanner.manifest.exists:
+            self.scanner.manifest.update(self.index.notes(self.index.shelves()))
 
-    def _update_course_index(self, written: Sequence[Note] = (), removed: Sequence[str] = ()) -> None:
-        course = self.scanner.course
-        if course.is_damaged:
-            course.update(self.index.notes(self.index.shelves()))
-        if course.exists and (written or removed):
-            course.update(written, removed)
+    def _update_manifest(self, written: Sequence[Note] = (), removed: Sequence[str] = ()) -> None:
+        manifest = self.scanner.manifest
+        if manifest.is_damaged:
+            manifest.update(self.index.notes(self.index.shelves()))
+        if manifest.exists and (written or removed):
+            manifest.update(written, removed)
 
     def _encoded(self, note: Note, plain: bool) -> tuple[Note, bytes]:
-        """The simplest form that reads back as the same note. A course's programs expect no front matter."""
+        """The simplest form that reads back as the same note. A store with a manifest has no front matter."""
         forms = [*([note] if plain else ()), replace(note, front_matter=front_matter_for(note))]
         if len(note.text.encode()) > MAX_NOTE_BYTES - 30_000:
             raise UsageError(f"A note may have at most {MAX_NOTE_BYTES // MIB} MiB. Split it.")
@@ -135,7 +135,7 @@ class OpenStore:
             return None
         paths = [
             *(version.note.path for version in History(self.root, note_id).versions() if version.note),
-            *(path for path in problems if self.scanner.course.entry_at(path).get("memory_id") == note_id),
+            *(path for path in problems if self.scanner.manifest.entry_at(path).get("memory_id") == note_id),
             *self.layout.paths_for(note_id, "global"),
             *self.layout.paths_for(note_id, "conversation"),
         ]

@@ -14,7 +14,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Proposal:
-    """To remember `fact`; or, where a note is named, to strike from it the sentence that `fact` outdates."""
+    """A change that waits for the user's review.
+
+    To remember `fact`; or, where a note is named, to strike from it the sentence that `fact` outdates.
+    """
 
     fact: str
     scope: str

@@ -1,7 +1,7 @@
 """Whether a passage bears on a request. A search always has a best hit, which may share only a stray word."""
 
-from smalti.language import is_unspaced
 from smalti.search.words import content_words, sought_words, weight_of
+from smalti.text.language import is_unspaced
 
 _SHARE_NEEDED = 0.5
 _SHORT_REQUEST = 3

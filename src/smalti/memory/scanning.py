@@ -5,36 +5,37 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-from smalti.decoding import encoding_of
+from smalti._compat.course_index import CourseIndex
 from smalti.errors import NoteError, ToolError
 from smalti.files.limits import MIB, check_size
 from smalti.files.replacing import DRAFT_PREFIX
 from smalti.files.state import file_state
-from smalti.memory.course_index import CourseIndex
 from smalti.memory.history import BY_HAND, History
 from smalti.memory.index import Index, KnownFile
 from smalti.memory.layout import NOTE_SUFFIXES, Layout, digest_of, inside
 from smalti.memory.note import Note, read_note
+from smalti.text.decoding import encoding_of
 
 MAX_NOTE_BYTES = 4 * MIB
 MOST_NOTES_CHECKED_EACH_TIME = 3000
-_COURSE_INDEX = "/course index"
+_MANIFEST = "/course index"
 """Its name among the states, which no folder can have."""
 
 
 class Scanner:
     def __init__(self, root: Path, layout: Layout, index: Index, writable: bool) -> None:
         self._root, self._layout, self._index, self._writable = root, layout, index, writable
-        self.course = CourseIndex(root, layout.course_index)
+        self.manifest = CourseIndex(partial(inside, root), layout.course_index)
 
     def scan(self, *, every_file: bool) -> None:
         """Otherwise only the folders in which a file was added, removed or replaced."""
         states = self._index.states()
-        if states.pop(_COURSE_INDEX, "") != self.course.digest:  # it gives notes their ids and dates
+        if states.pop(_MANIFEST, "") != self.manifest.digest:  # it gives notes their ids and dates
             self._index.mistrust_files()
-            self._index.set_state(_COURSE_INDEX, self.course.digest)
+            self._index.set_state(_MANIFEST, self.manifest.digest)
             every_file = True
         changed: list[str] = []
         folders = list({"": "", **states})
@@ -63,12 +64,12 @@ class Scanner:
             self._index.set_file(path, KnownFile(self._state_of(path) or "", digest_of(data), None))
         folder = path.rpartition("/")[0]
         self._index.set_state(folder, self._folder_state(folder))
-        self._index.set_state(_COURSE_INDEX, self.course.digest)
+        self._index.set_state(_MANIFEST, self.manifest.digest)
 
     def read(self, path: str, data: bytes, modified: datetime) -> Note:
         content = data.decode(encoding_of(data, "it")).removeprefix("\ufeff") if data else ""
         content = content if "\n" in content else content.replace("\r", "\n")  # as old Macs end lines
-        return read_note(content, path, self._layout, modified, self.course.entry_at(path))
+        return read_note(content, path, self._layout, modified, self.manifest.entry_at(path))
 
     def _read_again(self, paths: list[str]) -> bool:
         changed = [path for path in paths if not self._is_same(path)]

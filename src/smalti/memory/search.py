@@ -21,6 +21,8 @@ _FEWEST_CANDIDATES = 40
 
 @dataclass(frozen=True)
 class Hit:
+    """A note that a search found."""
+
     note: Note
     score: float
     passage: str

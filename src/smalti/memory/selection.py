@@ -20,6 +20,8 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Selection:
+    """The notes that `Memory.select` took."""
+
     excerpts: list[Excerpt] = field(default_factory=list)
     """In the order asked for. Those past the budget have no text."""
     errors: dict[str, NoteError] = field(default_factory=dict)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from smalti.memory.note import Kind, now
+from smalti.memory.layout import Kind
+from smalti.memory.note import now
 
 PlainMessage = Mapping[str, Any]
 """A message as `--json` prints it."""

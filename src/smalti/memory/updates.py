@@ -21,6 +21,8 @@ _MOST_CONFLICTS = 3
 
 @dataclass(frozen=True)
 class Update:
+    """What `Memory.remember` did with a fact."""
+
     action: Literal["added", "merged", "replaced", "known"]
     note: Note
     replaced: str | None = None

@@ -1,5 +1,6 @@
 """Backends: the embedded engine, OpenAI-compatible servers, Ollama, Transformers, and a scripted model."""
 
+from smalti._compat.moved import keep_old_paths
 from smalti.models.base import Complete, Completion, Model, OnText, Request, WrittenCall
 from smalti.models.choosing import choose_model
 from smalti.models.embedded import EmbeddedModel
@@ -22,3 +23,5 @@ __all__ = [
     "WrittenCall",
     "choose_model",
 ]
+
+keep_old_paths(__name__)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from smalti.messages import Calling, Message, ToolSchema, Usage
 
@@ -31,6 +31,8 @@ class JsonForm(ABC):
 
 @dataclass(frozen=True)
 class Request:
+    """What a backend is asked to go on from."""
+
     messages: Sequence[Message]
     tools: Sequence[ToolSchema] = ()
     grammar: str | None = None
@@ -69,11 +71,20 @@ class Completion:
 
 
 OnText = Callable[[str], None]
+"""Is given each piece of a reply as it is written."""
 Complete = Callable[[Request, OnText], Awaitable[Completion]]
+"""Asks a backend for one reply, and passes its text to the callback as it comes."""
+
+
+BACKENDS: dict[str, type["Model"]] = {}
+"""By the prefix that each gave when it was defined."""
 
 
 class Model(ABC):
-    """A backend. It is configuration only, so any number of runs may share one."""
+    """A backend. It holds no state of a run, so any number of runs may share one.
+
+    `class Mine(Model, prefix="mine")` registers a backend, so that `"mine:NAME"` chooses it.
+    """
 
     name: str
     calling: Calling = "native"
@@ -92,6 +103,16 @@ class Model(ABC):
     """Keys that must never be stored."""
     provider: str = "custom"
     """The kind of backend, as traces name it."""
+
+    def __init_subclass__(cls, prefix: str | None = None, **others: Any) -> None:
+        super().__init_subclass__(**others)
+        if prefix:
+            BACKENDS[prefix] = cls
+
+    @classmethod
+    def from_name(cls, name: str, base_url: str | None = None) -> "Model":
+        """The model for what follows the prefix. By default, the class is called with that name."""
+        return cast(Callable[[str], Model], cls)(name)
 
     @property
     def identity(self) -> str:

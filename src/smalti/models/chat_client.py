@@ -16,14 +16,14 @@ import pydantic_core
 from httpx_sse import EventSource
 
 from smalti.errors import ModelError, SmaltiError, StreamBroken
-from smalti.loopback import may_use_proxy
 from smalti.messages import media_in
 from smalti.models.base import Completion, OnText, Request
 from smalti.models.chat_refusals import NO_MEDIA, ONLY_THOUGHT, Refused, Unavailable, interpret
 from smalti.models.chat_wire import HistoryEncoder, ReplyAssembler
 from smalti.models.constraints.servers import LLAMA_CPP, ServerKind
 from smalti.models.resending import ResendingClient
-from smalti.redaction import redacted
+from smalti.system.loopback import may_use_proxy
+from smalti.text.redaction import redacted
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,9 @@ from itertools import dropwhile
 from pathlib import Path
 
 from smalti import settings
-from smalti.concurrency import in_background
 from smalti.errors import ModelError, StorageError, UsageError
 from smalti.models import machine
-from smalti.models.base import Model
+from smalti.models.base import BACKENDS, Model
 from smalti.models.catalogue import CATALOGUE, Entry, models_folder
 from smalti.models.downloading import (
     WAYS_TO_A_MODEL,
@@ -25,7 +24,7 @@ from smalti.models.embedded import EmbeddedModel
 from smalti.models.ollama import Ollama, is_ollamas_own_address
 from smalti.models.openai_compatible import OpenAICompatible
 from smalti.models.transfer import LASTING_STATUSES
-from smalti.models.transformers_model import TransformersModel
+from smalti.system.concurrency import in_background
 
 log = logging.getLogger(__name__)
 
@@ -36,15 +35,13 @@ _SLOWEST_BEARABLE = 2
 def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | None = None) -> Model:
     """A catalogue name, a GGUF file, a safetensors folder, or a model's name on the server at `base_url`.
 
-    `ollama:NAME` and `transformers:FOLDER` choose those backends. What is not given comes from the settings.
-    A named model is never replaced.
+    `PREFIX:NAME` chooses a registered backend, such as `ollama` or `transformers`. What is not given comes
+    from the settings. A named model is never replaced.
     """
     name = os.fspath(name) if name else settings.text("MODEL")
-    backend, _, rest = (name or "").partition(":")
-    if backend == "transformers" and rest:
-        return TransformersModel(rest)
-    if backend == "ollama" and rest:
-        return Ollama(rest, base_url or settings.text("BASE_URL"))
+    prefix, _, rest = (name or "").partition(":")
+    if rest and (backend := _backend_for(prefix)):
+        return backend.from_name(rest, base_url or settings.text("BASE_URL"))
     if base_url is None and not (
         name and name.lower().endswith(".gguf") and Path(name).expanduser().exists()
     ):
@@ -67,6 +64,21 @@ def choose_model(name: str | os.PathLike[str] | None = None, base_url: str | Non
             "or a server's model together with --base-url."
         )
     return EmbeddedModel(path)
+
+
+def _backend_for(prefix: str) -> type[Model] | None:
+    """An installed package offers one as an entry point, so that commands find it with no import."""
+    if prefix not in BACKENDS:
+        from importlib.metadata import entry_points
+
+        for entry in entry_points(group="smalti.backends", name=prefix):
+            try:
+                entry.load()  # defining the class registers it
+            except Exception as error:
+                raise ModelError(
+                    f"The backend {prefix} cannot be loaded from {entry.value}: {error}"
+                ) from error
+    return BACKENDS.get(prefix)
 
 
 def would_download() -> bool:

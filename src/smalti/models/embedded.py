@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from smalti import settings
-from smalti.concurrency import off_loop
 from smalti.errors import ModelError, StreamBroken
 from smalti.models.base import Complete, Completion, Model, OnText, Request
 from smalti.models.chat_client import open_http
@@ -20,6 +19,7 @@ from smalti.models.engine.client import EngineClient
 from smalti.models.engine.prefixes import Prefixes
 from smalti.models.openai_compatible import request_options
 from smalti.models.windows import ask_window
+from smalti.system.concurrency import off_loop
 
 _QUEUE_TIMEOUT_SECONDS = 3600
 _slots_held: list[tuple[Path, int]] = []
@@ -27,7 +27,10 @@ _slots_held: list[tuple[Path, int]] = []
 
 
 class EmbeddedModel(Model):
-    """The engine starts on first use, is shared by all of the user's commands, and comes back if it dies."""
+    """A GGUF file, run by llama.cpp.
+
+    The engine starts on first use, is shared by all of the user's commands, and comes back if it dies.
+    """
 
     calling = "guided"
     provider = "llama.cpp"

@@ -110,7 +110,7 @@ def _as_ollamas(turn: dict[str, Any], tool_names: Mapping[str, str]) -> dict[str
     }
 
 
-class Ollama(OpenAICompatible):
+class Ollama(OpenAICompatible, prefix="ollama"):
     """A model that Ollama serves.
 
     Args:
@@ -142,6 +142,10 @@ class Ollama(OpenAICompatible):
         self.options = {**_FIELDS, **_NO_PENALTY, **sampling, **lengths, **(options or {})}
         self.kind, self._is_named = OLLAMA, False
         self._lacks_a_template = False
+
+    @classmethod
+    def from_name(cls, name: str, base_url: str | None = None) -> "Ollama":
+        return cls(name, base_url)
 
     async def recognise(self) -> ServerKind | None:
         """Other programs copy its API, and not all of that."""

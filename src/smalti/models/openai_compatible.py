@@ -12,7 +12,6 @@ from typing import Any
 import httpx
 
 from smalti import settings
-from smalti.concurrency import off_loop
 from smalti.errors import ModelError, SmaltiError, UsageError
 from smalti.messages import Calling
 from smalti.models.base import MAX_REPLY_TOKENS, Complete, Completion, Model, OnText, Request
@@ -23,6 +22,7 @@ from smalti.models.constraints.servers import KIND_NAMES, KINDS, ServerKind, kin
 from smalti.models.control_tokens import as_plain_text
 from smalti.models.families import family_of
 from smalti.models.windows import ask_window
+from smalti.system.concurrency import off_loop
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,9 @@ ScriptedReply = str | ToolCall | Sequence[ToolCall] | Completion | Exception
 
 
 class ScriptedModel(Model):
-    """Gives its replies in order, from the start in each run. The tools that it calls really run.
+    """A model for tests.
+
+    Gives its replies in order, from the start in each run. The tools that it calls really run.
 
     A reply is text (read like any model's), one or several `ToolCall`s, an exception to raise, or a
     function from the `Request` to one of these. `requests` keeps all that the model was sent.

@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 
 from smalti.files.state import sha256_of
-from smalti.loopback import may_use_proxy
-from smalti.progress import Meter
+from smalti.system.loopback import may_use_proxy
+from smalti.system.progress import Meter
 
 LASTING_STATUSES = (401, 403, 404)
 _TIMEOUT = httpx.Timeout(300, connect=10)

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from smalti import settings
-from smalti.concurrency import off_loop
 from smalti.errors import ModelError
 from smalti.messages import Calling
 from smalti.models.base import DEFAULT_WINDOW, Complete, Completion, Model, OnText, Request
 from smalti.models.openai_compatible import request_options
+from smalti.system.concurrency import off_loop
 
 if TYPE_CHECKING:
     from smalti.models.transformers_runtime import Runtime
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class TransformersModel(Model):
-    """The weights load on first use, and stay for as long as this object does.
+class TransformersModel(Model, prefix="transformers"):
+    """A folder of weights, run by Transformers.
+
+    The weights load on first use, and stay for as long as this object does.
 
     Args:
         folder: Holds `config.json`, the tokenizer and safetensors weights. No code in it is run.

@@ -6,20 +6,19 @@ from dataclasses import replace
 
 from smalti import events
 from smalti.agent import Agent, Expert, Extension
-from smalti.agent.choosing import is_all_making
 from smalti.agent.context.excerpts import excerpt
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Proceed, RunContext
+from smalti.agent.extensions.choosing import is_all_making
 from smalti.agent.sub_runs import run_under
 from smalti.calling import Reply
 from smalti.errors import InvalidArgument, StopRun, UsageError, unknown_tool_message
-from smalti.language import language_of, terms
 from smalti.messages import AssistantMessage, Message, ToolCall, UserMessage
 from smalti.planning.making import examples_for, plan_of, planner_for
 from smalti.planning.plan import Plan, Step
 from smalti.planning.references import Outcome, filled, filled_text
 from smalti.planning.steps import OneCall, TakingTurns, outcome_of
 from smalti.specialists.intent import ALREADY_KNOWN
+from smalti.text.language import language_of, terms
 from smalti.tools import Facts
 
 _TOKENS_OF_RESULTS = 2000
@@ -68,14 +67,14 @@ class _Planning(Extension):
     ) -> None:
         self._arguments = worker, plan, experts, done
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         return _Execution(run, *self._arguments)
 
 
 class _Execution(Extension):
     def __init__(
         self,
-        run: Run,
+        run: RunContext,
         worker: Agent,
         plan: Plan | None,
         experts: Sequence[Expert],

@@ -7,9 +7,9 @@ from smalti.agent import Agent, Expert
 from smalti.agent.experts import describe
 from smalti.calling.strategy import advertised
 from smalti.errors import SmaltiError
-from smalti.language import language_of
 from smalti.messages import AssistantMessage, Message, UserMessage, to_json
 from smalti.planning.plan import REFERENCE, Plan, Step
+from smalti.text.language import language_of
 
 MOST_WRITTEN_STEPS = 12
 

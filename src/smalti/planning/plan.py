@@ -33,7 +33,10 @@ class _Edited(BaseModel):
 
 
 class Step(_Edited):
-    """Done by the model, or with `tool` by that one call, or with `steps` by a plan of its own."""
+    """One step of a plan.
+
+    Done by the model, or with `tool` by that one call, or with `steps` by a plan of its own.
+    """
 
     id: str = Field(pattern=r"^[\w-]{1,40}$")
     task: str = ""
@@ -65,6 +68,8 @@ class Step(_Edited):
 
 
 class Plan(_Edited):
+    """A goal, and the steps that lead to it."""
+
     goal: str = Field(pattern=r"\S")
     steps: list[Step] = Field(min_length=1)
     replan: bool = True

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from smalti.agent import Extension, RunResult
 from smalti.agent.context.long_results import whole_output
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Run, current_call
+from smalti.agent.extension import Proceed, RunContext, current_call
 from smalti.calling import Reply
 from smalti.errors import NotAllowed, OutcomeUnknown
 from smalti.messages import AssistantMessage, SkillResult, ToolCall, ToolMessage
@@ -22,7 +21,7 @@ class OneCall(Extension):
         self._call = call
         self._is_taken = False
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         """Only the step's own run: a sub-agent that the call starts inherits its extensions."""
         if self._is_taken:
             return Extension()

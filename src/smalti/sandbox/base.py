@@ -8,6 +8,8 @@ from smalti.files.limits import MIB
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that sandboxed code may use."""
+
     seconds: float = 30
     output_chars: int = 2000
     memory_bytes: int = 2048 * MIB
@@ -26,6 +28,8 @@ class Value:
 
 @dataclass
 class Outcome:
+    """What sandboxed code printed, and how it ended."""
+
     stdout: str = ""
     stderr: str = ""
     returncode: int = 0

@@ -50,7 +50,9 @@ def chosen() -> Choice:
 async def run_python(
     code: str, workspace: Path, limits: Limits, expressions: Sequence[str] = (), *, copy: Copy | None = None
 ) -> Outcome:
-    """The workspace is read-only. With a copy, the code's changes go there, except in Monty.
+    """Runs Python code in the sandbox.
+
+    The workspace is read-only. With a copy, the code's changes go there, except in Monty.
 
     The expressions are evaluated after the code.
     """
@@ -100,7 +102,7 @@ def runs_unisolated() -> bool:
 
 
 async def run_command(command: str, workspace: Path, limits: Limits) -> Outcome:
-    """The command may write in the workspace."""
+    """Runs a shell command in the sandbox. The command may write in the workspace."""
     bash = next(filter(os.path.exists, ("/bin/bash", "/usr/bin/bash")), "/bin/sh")
     shell = ["cmd", "/c", command] if sys.platform == "win32" else [bash, "-c", command]
     if not runs_unisolated() and (walls := chosen().walls):

@@ -1,4 +1,4 @@
-"""A station on each node of a Ray cluster. Ray restarts one that dies, and sends it its jobs again."""
+"""A worker on each node of a Ray cluster. Ray restarts one that dies, and sends it its jobs again."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from typing import Any, Generic
 
 from smalti import settings
 from smalti.errors import SmaltiError
-from smalti.scale.crew import Crew, Done, Job, Setup, Station
+from smalti.scale.workers import Done, Job, Pool, Setup, Worker
 
 _MOST_RETRIES = 20
 """Until Ray declares a node dead, each try to reach it uses one up. Twenty last over a minute."""
@@ -19,25 +19,25 @@ _UNLIMITED = 100_000
 """Of jobs on one worker. The driver holds them to the slots."""
 
 
-class _Worker(Generic[Job, Done]):
+class _Actor(Generic[Job, Done]):
     def __init__(self, setup: Setup[Job, Done], environment: Mapping[str, str]) -> None:
         os.environ.update(environment)
         self._setup, self._open = setup, ExitStack()
 
     @cached_property
-    def _station(self) -> Station[Job, Done]:
+    def _worker(self) -> Worker[Job, Done]:
         """Not opened by the constructor, where an error would reach the driver only as a death."""
         return self._open.enter_context(self._setup())
 
     async def capacity(self) -> tuple[Sequence[int], bool]:
-        return self._station.slots, self._station.has_own_model
+        return self._worker.slots, self._worker.has_own_model
 
     async def do(self, job: Job, server: int) -> Done:
-        return await self._station.do(job, server)
+        return await self._worker.do(job, server)
 
 
 @contextmanager
-def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Done]]:
+def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Pool[Job, Done]]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     # Under `uv run`, Ray would upload the current folder to the cluster.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
@@ -51,11 +51,13 @@ def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Do
     except (ConnectionError, ValueError, RuntimeError, RayError) as error:  # RuntimeError: versions differ
         raise SmaltiError(f"Cannot join the Ray cluster at {address}: {error}") from error
     try:
-        workers = [_worker_on(node["NodeID"], setup) for node in ray.nodes() if _takes_work(node)]
-        if not workers:
+        actors = [_actor_on(node["NodeID"], setup) for node in ray.nodes() if _takes_work(node)]
+        if not actors:
             raise SmaltiError(f"No node of the Ray cluster at {address} has a CPU to work with.")
-        slots, has_own_model = ray.get([worker.capacity.remote() for worker in workers])[0]
-        yield Crew(_Rota(workers).submit, [count * (len(workers) if has_own_model else 1) for count in slots])
+        slots, has_own_model = ray.get([actor.capacity.remote() for actor in actors])[0]
+        yield Pool(
+            _Scheduler(actors).submit, [count * (len(actors) if has_own_model else 1) for count in slots]
+        )
     except RayTaskError as error:
         if isinstance(error.cause, SmaltiError):
             raise error.cause from None
@@ -66,25 +68,25 @@ def on_a_cluster(setup: Setup[Job, Done], address: str) -> Iterator[Crew[Job, Do
         ray.shutdown()
 
 
-class _Rota:
-    """A job goes to the worker that came free last, so a slow node is given fewer."""
+class _Scheduler:
+    """A job goes to the actor that came free last, so a slow node is given fewer."""
 
-    def __init__(self, workers: Sequence[Any]) -> None:
-        self._in_turn, self._freed = cycle(workers), list[Any]()
+    def __init__(self, actors: Sequence[Any]) -> None:
+        self._in_turn, self._freed = cycle(actors), list[Any]()
 
     def submit(self, job: Any, server: int) -> Future[Any]:
-        worker = self._freed.pop() if self._freed else next(self._in_turn)
+        actor = self._freed.pop() if self._freed else next(self._in_turn)
         outcome: Future[Any] = Future()
 
         def settle(remote: Future[Any]) -> None:
-            self._freed.append(worker)  # first, or the job that this one makes room for would go elsewhere
+            self._freed.append(actor)  # first, or the job that this one makes room for would go elsewhere
             if error := remote.exception():
                 outcome.set_exception(error)
             else:
                 outcome.set_result(remote.result())
 
         outcome.set_running_or_notify_cancel()
-        worker.do.remote(job, server).future().add_done_callback(settle)
+        actor.do.remote(job, server).future().add_done_callback(settle)
         return outcome
 
 
@@ -92,17 +94,17 @@ def _takes_work(node: Mapping[str, Any]) -> bool:
     return bool(node["Alive"] and node["Resources"].get("CPU"))
 
 
-def _worker_on(node_id: str, setup: Setup[Any, Any]) -> Any:
+def _actor_on(node_id: str, setup: Setup[Any, Any]) -> Any:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     return (
-        ray.remote(_Worker)
+        ray.remote(_Actor)
         .options(
             num_cpus=0,  # so that it can move to a full node when its own dies
-            memory=1,  # Ray puts a worker that asks for nothing on a random node, whatever its affinity
+            memory=1,  # Ray puts an actor that asks for nothing on a random node, whatever its affinity
             scheduling_strategy=NodeAffinitySchedulingStrategy(node_id, soft=True),
-            # Older releases hide the node's GPUs from a worker that reserves none.
+            # Older releases hide the node's GPUs from an actor that reserves none.
             runtime_env={"env_vars": {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}},
             max_restarts=-1,
             max_task_retries=_MOST_RETRIES,

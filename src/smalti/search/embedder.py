@@ -28,6 +28,8 @@ _loading = threading.Lock()
 
 
 class Embedder(ABC):
+    """Turns text into vectors, for search by meaning."""
+
     close_enough = 0.5
     """The cosine from which a passage is relevant, even with no word in common."""
 
@@ -45,7 +47,8 @@ class Embedder(ABC):
 
 
 class FastEmbedder(Embedder):
-    """
+    """An ONNX embedder, run by fastembed.
+
     Args:
         model: The hub's name for a model with ONNX weights, or a folder that holds one.
         cache: Where a download is kept. By default, with Smalti's other models.
@@ -89,7 +92,7 @@ class FastEmbedder(Embedder):
         return self._own_folder, source.weights
 
     def weights_on_disk(self) -> tuple[Path, str] | None:
-        """Also where fastembed itself would have put them, as a course's `cache_dir` has it."""
+        """Also where fastembed itself would have put them, in a folder that it has filled."""
         repository = EMBEDDERS.get(self.name, Source(self.name)).repository
         snapshots = self._cache / f"models--{repository.replace('/', '--')}" / "snapshots"
         unpacked = f"fast-{Path(self.name).name}"

@@ -17,10 +17,10 @@ from smalti.files.documents import document_in
 from smalti.files.limits import MAX_SEARCHED_TEXT_BYTES
 from smalti.files.scans import OutOfTime, check_time, is_picture
 from smalti.files.state import file_state
-from smalti.progress import reporting
 from smalti.search.keywords import Corpus
 from smalti.search.passages import Passage, passages_in
 from smalti.search.words import words_of
+from smalti.system.progress import reporting
 from smalti.tables.sources import Source, is_table_file, sources_in
 
 T = TypeVar("T")

@@ -11,10 +11,10 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from smalti import settings
-from smalti.progress import reporting
 from smalti.search.embedder import Embedder
 from smalti.search.file_index import PER_FILE, Coverage, FileIndex, span_of
 from smalti.search.vectors import unit_vectors
+from smalti.system.progress import reporting
 
 _AT_ONCE = 32
 _MOST_SHARED = 20_000

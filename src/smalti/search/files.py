@@ -15,7 +15,6 @@ from smalti.files.limits import MIB
 from smalti.files.scans import PICTURE_SUFFIXES, scanning_for
 from smalti.files.tables import TABLE_SUFFIXES
 from smalti.files.workspace import Workspace
-from smalti.language import is_unspaced
 from smalti.search.embedder import Embedder
 from smalti.search.file_index import (
     MAX_INDEXED_TEXT_BYTES,
@@ -30,6 +29,7 @@ from smalti.search.keywords import MOST_SOUGHT_WORDS, KeywordSearch
 from smalti.search.passages import Passage
 from smalti.search.ranking import blended
 from smalti.search.words import sought_words, words_of
+from smalti.text.language import is_unspaced
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from smalti.language import fold, is_unspaced, stem
+from smalti.text.language import fold, is_unspaced, stem
 
 _SNIPPET_CHARS = 240
 _PLACES_PER_TERM = 200

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from smalti.language import FUNCTION_WORDS, WORD, fold, is_unspaced, stem
+from smalti.text.language import FUNCTION_WORDS, WORD, fold, is_unspaced, stem
 
 _IRREGULAR_FORMS = {
     form: forms[0]

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any
 
-from smalti.arithmetic import work_out
 from smalti.skills import examples
+from smalti.text.arithmetic import work_out
 from smalti.tools import Arithmetic, tool
 
 

@@ -6,20 +6,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from smalti.checks.missing import NO_SUCH_FILE
-from smalti.concurrency import off_loop
 from smalti.errors import ContextOverflow, ModelError, NotAllowed, StopRun, ToolError
 from smalti.evidence import Answer
-from smalti.language import language_of
 from smalti.messages import UserMessage
 from smalti.models.base import Completion, Request
 from smalti.models.families import family_of
 from smalti.search.files import is_searched, searched_files
 from smalti.specialists.intent import asks_for_a_change, standing_alone
 from smalti.specialists.job import Job
+from smalti.system.concurrency import off_loop
+from smalti.text.language import language_of
 from smalti.tools import Facts, Workspace
 
 if TYPE_CHECKING:
-    from smalti.agent.loop import Run
+    from smalti.agent.extension import RunContext
 
 
 async def job_for(question: str, facts: Facts) -> Job | Answer:
@@ -35,7 +35,7 @@ async def job_for(question: str, facts: Facts) -> Job | Answer:
 
 
 def bare_job(question: str, facts: Facts) -> Job:
-    from smalti.agent.loop import current_call
+    from smalti.agent.extension import current_call
 
     if not current_call.get(None):
         raise NotAllowed("A specialist needs a model, so it works only during a run. Use `smalti run`.")
@@ -55,11 +55,11 @@ def bare_job(question: str, facts: Facts) -> Job:
     )
 
 
-def job_in(run: "Run", question: str, workspace: Workspace, paths: Sequence[str] = ()) -> Job:
-    from smalti.agent.briefing import embedder_beside
+def job_in(run: "RunContext", question: str, workspace: Workspace, paths: Sequence[str] = ()) -> Job:
+    from smalti.agent.extensions.briefing import embedder_beside
 
     embedder, sure_from = embedder_beside(run.model), family_of(run.model.name).sure_from
-    takes_grammars = run.model.live and run.takes_grammars
+    takes_grammars = run.can_consult
     return Job(question, workspace, paths, run.consult, embedder, "", sure_from, takes_grammars)
 
 

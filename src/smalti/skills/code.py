@@ -12,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from smalti import sandbox
 from smalti.checks.grounds import APPLY
-from smalti.concurrency import off_loop
 from smalti.files.staging import new_staging
 from smalti.files.syntax import with_last_call_closed
 from smalti.sandbox import Limits, Outcome, Value
@@ -20,6 +19,7 @@ from smalti.sandbox.copies import Copy, new_copy
 from smalti.sandbox.harvest import stage_changes
 from smalti.skills import examples
 from smalti.skills.making import staged_output
+from smalti.system.concurrency import off_loop
 from smalti.tools import Code, Facts, Workspace, tool
 
 ShortCode = Annotated[str, Field(min_length=1, max_length=4000)]

@@ -35,7 +35,8 @@ def task_tool(
     )
     async def task(request: str, expert: str | None = None, tools: Sequence[str] = ()) -> dict[str, Any]:
         """Have a helper do one part of the job. It knows only what your request says."""
-        from smalti.agent.loop import current_call
+        from smalti.agent import Agent
+        from smalti.agent.extension import current_call
         from smalti.agent.sub_runs import run_under
 
         if not current_call.get(None):
@@ -45,6 +46,7 @@ def task_tool(
         if _depth.get() >= max_depth:
             raise NotAllowed(f"Helpers may go only {max_depth} deep. Do this part yourself.")
         run, call = current_call.get()
+        assert isinstance(run.agent, Agent)
         helper = run.agent.replace(
             model=run.model, output_type=None, max_steps=min(max_steps, run.agent.max_steps)
         )

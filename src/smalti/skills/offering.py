@@ -11,11 +11,11 @@ from smalti.agent import Agent, Extension
 from smalti.agent.extension import Proceed
 from smalti.calling import Reply
 from smalti.checks.verdicts import specialists_answer
-from smalti.concurrency import off_loop
 from smalti.errors import SmaltiError, StopRun, ToolError
 from smalti.evidence import Assurance, Evidence
 from smalti.messages import AssistantMessage, Record, ToolCall
 from smalti.skills import Skill, asking, making, toolset
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts, Tool, tool
 
 

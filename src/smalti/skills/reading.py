@@ -11,11 +11,11 @@ from smalti.errors import UnsupportedFormat
 from smalti.files.documents import Document, is_document, open_contents, read_document
 from smalti.files.limits import MIB
 from smalti.files.media import is_media, read_media
-from smalti.language import terms
 from smalti.search.files import files_with_terms
 from smalti.search.snippets import Matches
 from smalti.skills import examples
 from smalti.skills.browsing import ls, view_listing
+from smalti.text.language import terms
 from smalti.tools import ExistingFile, Facts, Workspace, tool
 
 Count = Annotated[int, Field(ge=0), WithJsonSchema({"type": "integer"})]  # stating the minimum costs tokens
@@ -139,7 +139,7 @@ def read_file(
 
 def _model_takes_pictures() -> bool:
     """Outside a run, the caller is another program, which may."""
-    from smalti.agent.loop import current_call
+    from smalti.agent.extension import current_call
 
     call = current_call.get(None)
     return call is None or "image" in call[0].model.accepts

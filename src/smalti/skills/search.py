@@ -9,10 +9,10 @@ from pydantic import Field
 from smalti.errors import InvalidArgument
 from smalti.files.documents import DOCUMENT_SUFFIXES
 from smalti.files.scans import PICTURE_SUFFIXES
-from smalti.language import terms
 from smalti.search.files import files_with_terms
 from smalti.search.snippets import Matches
 from smalti.skills import examples
+from smalti.text.language import terms
 from smalti.tools import Folder, Keywords, Workspace, tool
 
 MAX_QUERY_CHARS = 1000

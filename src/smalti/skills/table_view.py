@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from smalti.files.tables.dates import month_number, months_in
-from smalti.language import mentions
+from smalti.text.language import mentions
 
 _COLUMNS_SHOWN = 12
 _GROUPS_SHOWN = 12

@@ -2,10 +2,10 @@
 
 from itertools import islice
 
-from smalti.language import today
 from smalti.search.embedder import Embedder
 from smalti.search.files import MOST_FILES, Hit, is_searched, search_files
 from smalti.search.passages import best_sentence
+from smalti.text.language import today
 from smalti.tools import Facts
 
 OPENING, CLOSING = "<files>", "</files>"

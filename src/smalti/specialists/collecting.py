@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Evidence
 from smalti.files.writers.grids import Grid, Row
 from smalti.files.writers.spreadsheets import write_spreadsheet
-from smalti.language import IN_LANGUAGE
-from smalti.progress import reporting
 from smalti.specialists.extraction.fields import Extract, Field
+from smalti.specialists.extraction.prompts import NAME_COLUMNS
 from smalti.specialists.extraction.reading import extract_from
 from smalti.specialists.extraction.settling import DateOrder
 from smalti.specialists.extraction.sheets import doubts_in, noted, typed_value
 from smalti.specialists.job import Job
-from smalti.specialists.making.prompts import NAME_COLUMNS
 from smalti.specialists.tables import answer_from_database
+from smalti.system.concurrency import off_loop
+from smalti.system.progress import reporting
 from smalti.tables.database import Database
 from smalti.tables.sources import sources_in
+from smalti.text.language import IN_LANGUAGE
 
 MOST_COLLECTED = 500
 _NAMED = 5

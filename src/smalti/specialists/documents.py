@@ -7,11 +7,9 @@ from dataclasses import dataclass, replace
 from smalti.checks.numerals import figures_in, numbers_known_from
 from smalti.checks.restating import misstated
 from smalti.checks.support import names_not_in
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Calculation, Evidence
 from smalti.files.documents.locating import with_its_box
-from smalti.language import IN_LANGUAGE, is_unspaced, language_of, today
 from smalti.search.files import Findings, Hit
 from smalti.search.words import content_words, sought_words
 from smalti.specialists.document_prompts import (
@@ -25,6 +23,8 @@ from smalti.specialists.document_prompts import (
 from smalti.specialists.excerpts import Excerpts, Sentence
 from smalti.specialists.job import Job
 from smalti.specialists.sums import calculate, rounded
+from smalti.system.concurrency import off_loop
+from smalti.text.language import IN_LANGUAGE, is_unspaced, language_of, today
 
 _MOST_TRIES = 2
 _HITS_THAT_SET_A_LANGUAGE = 4

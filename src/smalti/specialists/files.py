@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from smalti.concurrency import off_loop
 from smalti.evidence import Answer
 from smalti.search.file_index import Found
 from smalti.search.files import Findings
@@ -12,6 +11,7 @@ from smalti.search.likeness import has_its_like
 from smalti.specialists.documents import answer_from_documents
 from smalti.specialists.intent_prompts import FACT_OR_TALLY, TABLE_FITS, to_spread
 from smalti.specialists.job import Job
+from smalti.system.concurrency import off_loop
 from smalti.tables.sources import is_table_file
 
 _FEW_TABLES = 3

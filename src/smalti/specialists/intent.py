@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from smalti.calling.guided.grammar import write_choice_grammar
-from smalti.concurrency import off_loop
 from smalti.errors import ToolError
 from smalti.files.documents import read_document
 from smalti.files.media import is_media
@@ -29,6 +28,7 @@ from smalti.specialists.intent_prompts import (
     to_sort,
 )
 from smalti.specialists.prompt import Consult
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts
 
 Way = Literal["files", "summary", "talk", "tools"]

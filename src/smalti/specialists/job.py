@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from smalti.concurrency import off_loop
 from smalti.evidence import Answer, Evidence
 from smalti.files.workspace import Workspace
-from smalti.language import language_of
 from smalti.search.embedder import Embedder
 from smalti.search.files import Findings, search_files
 from smalti.specialists.prompt import Consult
+from smalti.system.concurrency import off_loop
+from smalti.text.language import language_of
 
 _NOT_FOUND = {"en": "I did not find the answer in your files.", "zh": "在你的文件里没有找到答案。"}
 _LIMITS_NAMED = 3

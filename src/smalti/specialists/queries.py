@@ -9,13 +9,13 @@ from itertools import chain, combinations
 
 from sqlglot.errors import SqlglotError
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Query
 from smalti.specialists import filters
 from smalti.specialists.job import Job
 from smalti.specialists.prompt import Prompt
 from smalti.specialists.table_prompts import PLAN_FIRST, PLANNED, grammar_with
+from smalti.system.concurrency import off_loop
 from smalti.tables.database import Database, QueryFailed, Result
 
 _MOST_MENDS = 2

@@ -2,9 +2,9 @@
 
 import re
 
-from smalti.language import fold, is_unspaced, terms, today
 from smalti.tables.database import Database
 from smalti.tables.storing import ROW_NUMBER, Column, literal, quoted
+from smalti.text.language import fold, is_unspaced, terms, today
 
 _TIMES = ("DATE", "TIMESTAMP")
 _SAMPLES = 3

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from smalti.checks.numerals import figures_in, numbers_known_from
 from smalti.checks.restating import misstated
 from smalti.checks.support import clauses_of, names_not_in
-from smalti.language import IN_LANGUAGE, fold
 from smalti.search.words import content_words
 from smalti.specialists.job import Job
 from smalti.specialists.sums import rounded
 from smalti.specialists.table_prompts import PUT_IN_WORDS
 from smalti.tables.database import Cell, Result
+from smalti.text.language import IN_LANGUAGE, fold
 
 _MOST_CELLS_WORDED = 6
 _MOST_ROWS_LISTED = 30

@@ -3,16 +3,16 @@
 from functools import partial
 
 from smalti.checks.numerals import figures_in, numbers_known_from
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Quote
 from smalti.files.documents import open_contents
-from smalti.language import IN_LANGUAGE
-from smalti.progress import reporting
 from smalti.search.passages import packed, sentence_spans
 from smalti.specialists.intent import file_meant
 from smalti.specialists.job import Job
 from smalti.specialists.prompt import Prompt
+from smalti.system.concurrency import off_loop
+from smalti.system.progress import reporting
+from smalti.text.language import IN_LANGUAGE
 
 MOST_CHARS = 1_000_000
 _FILES_OFFERED = 4

@@ -5,11 +5,11 @@ from calendar import monthrange
 from datetime import date, timedelta
 from decimal import Decimal
 
-from smalti.arithmetic import work_out
 from smalti.checks.numerals import unknown_operands
 from smalti.errors import InvalidArgument
 from smalti.evidence import Calculation
 from smalti.files.tables.dates import read_date
+from smalti.text.arithmetic import work_out
 
 _DATE = r"\d{4}-\d\d-\d\d"
 _BETWEEN = re.compile(rf"({_DATE}) ?- ?({_DATE})")

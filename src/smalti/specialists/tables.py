@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from smalti.concurrency import off_loop
 from smalti.evidence import Answer, Query
 from smalti.search.file_index import Found
 from smalti.specialists.job import Job
@@ -12,6 +11,7 @@ from smalti.specialists.queries import as_evidence, try_queries, with_table_name
 from smalti.specialists.schema import describe
 from smalti.specialists.sentences import in_words
 from smalti.specialists.table_prompts import WRITE_SQL
+from smalti.system.concurrency import off_loop
 from smalti.tables.database import Database, Result
 from smalti.tables.sources import sources_in
 

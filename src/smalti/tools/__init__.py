@@ -1,5 +1,6 @@
 """The tool layer: from a plain function to a schema, and from a model's call to a result."""
 
+from smalti._compat.moved import keep_old_paths
 from smalti.files.workspace import Workspace
 from smalti.tools.cache import ToolCache
 from smalti.tools.definition import Example, ExampleCall, Tool, ToolSource, tool
@@ -20,6 +21,7 @@ from smalti.tools.grounding import (
     Passage,
     Sheet,
 )
+from smalti.tools.injection import Injected
 from smalti.tools.loading import load_functions
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "Facts",
     "Folder",
     "Grounding",
+    "Injected",
     "Keywords",
     "NewFile",
     "Passage",
@@ -48,3 +51,5 @@ __all__ = [
     "load_functions",
     "tool",
 ]
+
+keep_old_paths(__name__)

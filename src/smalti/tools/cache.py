@@ -22,7 +22,10 @@ LARGEST_ENTRY_CHARS = 1_000_000
 
 
 class ToolCache:
-    """One file for each output, so several processes may share a folder. A fault in it is only a miss."""
+    """Keeps the outputs of cacheable tools.
+
+    One file for each output, so several processes may share a folder. A fault in it is only a miss.
+    """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(folder) if folder else settings.home() / "tool-cache"

@@ -11,10 +11,10 @@ import docstring_parser
 from pydantic import BaseModel, Field, PydanticUserError, ValidationError, create_model
 
 from smalti.errors import InvalidArgument, UsageError
-from smalti.files.workspace import Workspace
 from smalti.messages import ToolSchema, to_json
-from smalti.tools.facts import Facts
 from smalti.tools.grounding import Grounding
+from smalti.tools.injection import Dependency, Supplier, supplier_for
+from smalti.tools.request_facts import RequestFacts
 from smalti.tools.schema import Schema, parameters_schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,11 +24,11 @@ View = Callable[[dict[str, Any], str], str]
 Preview = Callable[..., str | None]
 """From the tool's own arguments, what the user is asked to approve. None where a call needs none."""
 
-_INJECTED_BY_NAME = {"data_root": "root", "output_dir": "output_dir"}
-
 
 @dataclass(frozen=True)
 class ExampleCall:
+    """One call in an `Example`, with the result that the model is shown."""
+
     name: str
     args: dict[str, Any]
     result: str = ""
@@ -130,6 +130,8 @@ class Tool:
 
     parameters: Schema
     groundings: dict[str, Grounding]
+    suppliers: dict[str, Supplier]
+    """For each parameter that the model is not shown, what gives its value."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         if not callable(function):
@@ -154,7 +156,8 @@ class Tool:
                 if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
                 and parameter.name not in bound
             ]
-            self.injected = [parameter.name for parameter in named if self._is_injected(parameter.name)]
+            self.suppliers = {p.name: s for p in named if (s := supplier_for(p, self.hints.get(p.name)))}
+            self.injected = list(self.suppliers)
             visible = [parameter for parameter in named if parameter.name not in self.injected]
             self.validator = self._build_validator(visible)
             descriptions = {entry.arg_name: entry.description or "" for entry in docstring.params}
@@ -189,6 +192,11 @@ class Tool:
         return {name: properties[name] for name in (*required, *optional)}
 
     @property
+    def dependencies(self) -> list[Dependency]:
+        """Its `Injected` parameters."""
+        return [supplier for supplier in self.suppliers.values() if isinstance(supplier, Dependency)]
+
+    @property
     def approval_scope(self) -> str:
         return self.name
 
@@ -217,23 +225,9 @@ class Tool:
             f"Wrong arguments: {'; '.join(problems)}. {self.name} takes {', '.join(names) or 'none'}."
         )
 
-    def injected_values(self, facts: Facts) -> dict[str, Any]:
-        values: dict[str, Any] = {}
-        for name in self.injected:
-            if self._accepts(name, Facts):
-                values[name] = facts
-            elif self._accepts(name, Workspace):
-                values[name] = facts.workspace
-            else:
-                folder = getattr(facts.workspace, _INJECTED_BY_NAME[name])
-                values[name] = str(folder) if self._accepts(name, str) else folder
-        return values
-
-    def _accepts(self, name: str, kind: type) -> bool:
-        return kind in (self.hints.get(name), *get_args(self.hints.get(name)))
-
-    def _is_injected(self, name: str) -> bool:
-        return name in _INJECTED_BY_NAME or self._accepts(name, Workspace) or self._accepts(name, Facts)
+    def injected_values(self, facts: RequestFacts) -> dict[str, Any]:
+        """The arguments that come from Smalti or the application, and never from the model."""
+        return {name: supply(facts) for name, supply in self.suppliers.items()}
 
     def _build_validator(self, parameters: list[inspect.Parameter]) -> type[BaseModel]:
         # Numbered fields with aliases, since a parameter may be called `schema`, `copy` or `_id`.
@@ -248,6 +242,7 @@ class Tool:
 
 
 ToolSource = Callable[..., Any] | Tool
+"""Whatever can be made into a tool."""
 
 
 def _docstring_of(declared: Any) -> str:

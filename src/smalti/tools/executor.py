@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from smalti.concurrency import off_loop
 from smalti.errors import (
     CallAbandoned,
     InvalidArgument,
@@ -21,6 +20,7 @@ from smalti.errors import (
 )
 from smalti.events import ApprovalRequested
 from smalti.messages import Failure, Media, SkillResult, ToolCall, ToolMessage, to_json
+from smalti.system.concurrency import off_loop
 from smalti.tools.cache import ToolCache
 from smalti.tools.definition import Tool
 from smalti.tools.facts import Facts
@@ -73,7 +73,8 @@ async def execute(
         arguments |= tool.injected_values(facts)
         if ask and await _was_asked_for(tool, call, arguments, ask):
             started = time.perf_counter()
-        running = _run(tool, call, arguments, facts, cache if tool.options.cacheable else None)
+        is_cacheable = tool.options.cacheable and not tool.dependencies  # no key can stand for their state
+        running = _run(tool, call, arguments, facts, cache if is_cacheable else None)
         message = await _in_time(running, tool, tool.options.timeout or timeout)
     except (StopRun, StorageError):
         raise
@@ -86,6 +87,7 @@ async def execute(
 
 
 def failed_call(call_id: str, name: str, args: Any, error: BaseException) -> ToolMessage:
+    """The result that tells the model of this error."""
     known = next((code for kind, code in _CODES.items() if isinstance(error, kind)), None)
     code = error.code if isinstance(error, ToolError) else known or ToolError.code
     failure = Failure(type=type(error).__name__, code=code, message=str(error) or type(error).__name__)

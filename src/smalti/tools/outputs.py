@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from smalti.concurrency import off_loop
 from smalti.errors import ToolError
 from smalti.messages import Media
+from smalti.system.concurrency import off_loop
 
 MOST_ITEMS = 100_000
 

@@ -14,6 +14,7 @@ class _Call(NamedTuple):
 
 
 def call_statistics(messages: Iterable[ToolMessage]) -> dict[str, Any]:
+    """Each tool's calls, failures, repairs, cache hits and time."""
     by_tool: dict[str, list[_Call]] = {}
     for message in messages:
         call = _Call(

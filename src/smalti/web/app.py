@@ -30,6 +30,7 @@ from smalti.web.failures import ErrorBody, HttpError, Json, error_body, error_re
 from smalti.web.guard import Guard, checked_origin
 from smalti.web.openai import routes as openai
 from smalti.web.openai.responses import routes as responses
+from smalti.web.openai.responses.kept import KeptResponses
 from smalti.web.problems import likeliest_problem
 from smalti.web.service import Service
 from smalti.web.site import Site
@@ -57,6 +58,7 @@ def create_app(site: Site, token: str, hosts: Collection[str] = (), origins: Col
         },
     )
     service = app.state.service = Service(site, Access(token))
+    app.state.responses = KeptResponses()
     origins = list(map(checked_origin, origins))
     app.add_middleware(Guard, access=service.access, hosts=hosts, origins=origins)
     if origins:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from smalti.language import fold
 from smalti.search.files import passages_holding, passages_numbered
 from smalti.search.passages import best_sentence, sentence_spans
+from smalti.text.language import fold
 from smalti.tools import Workspace
 from smalti.web.locations import File, areas_of, described
 
@@ -73,7 +73,7 @@ def search(workspace: Workspace, query: str, after: str, limit: int) -> list[Lis
 
 
 def _found(rank: int, path: str, area: Workspace | None) -> _Found:
-    """The last part tells apart names that differ only in case, and the course's two folders."""
+    """The last part tells apart names that differ only in case, or only in their area."""
     return _Found(f"{rank}{path.casefold()}\t{path}\t{area.root.name if area else ''}", path, area)
 
 

@@ -13,11 +13,12 @@ from pydantic import BaseModel, Field
 
 from smalti.agent.deleting import delete_runs
 from smalti.agent.journal import journal_path, read_journal, runs_folder
-from smalti.agent.run_index import IndexedRun, indexed_runs, run_cursors
+from smalti.agent.journal.index import IndexedRun, indexed_runs
+from smalti.agent.journal.storage import run_cursors
 from smalti.errors import StorageError
 from smalti.events import RunStarted
-from smalti.language import fold
 from smalti.messages import new_run_id
+from smalti.text.language import fold
 from smalti.web.failures import NotFound
 from smalti.web.site import Site
 from smalti.web.stored import Stored

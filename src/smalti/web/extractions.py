@@ -14,15 +14,15 @@ import pydantic
 
 from smalti.agent import Agent
 from smalti.agent.deleting import delete_runs
-from smalti.agent.run_index import run_cursors
+from smalti.agent.journal.storage import run_cursors
 from smalti.batch import Result, fault_of, open_ledger
 from smalti.errors import SmaltiError, StorageError, UsageError
 from smalti.extraction.finding import files_in
 from smalti.extraction.running import extract_in, missing_results, rows_for
-from smalti.language import fold
 from smalti.messages import new_run_id
 from smalti.specialists.extraction.fields import Cell, Extract, Field, checked_fields
 from smalti.specialists.extraction.settling import DateOrder
+from smalti.text.language import fold
 from smalti.web.failures import Conflict, NotFound
 from smalti.web.site import Choices, Site
 from smalti.web.stored import Stored

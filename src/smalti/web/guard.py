@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smalti.errors import UsageError
 from smalti.files.limits import MIB
-from smalti.loopback import LOOPBACK_HOSTS
+from smalti.system.loopback import LOOPBACK_HOSTS
 from smalti.web.access import Access
 from smalti.web.failures import Forbidden, HttpError, SignInNeeded, TooLarge, error_response
 from smalti.web.limits import MAX_BODY_BYTES, MAX_UPLOAD_BYTES

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from typing import Any
 
 from smalti.agent import RunResult
-from smalti.agent.loop import Listener
+from smalti.agent.extension import Listener
 from smalti.errors import SmaltiError
 from smalti.events import Event
 from smalti.web.failures import Busy, Conflict, Unavailable

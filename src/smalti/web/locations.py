@@ -23,7 +23,7 @@ BINARY = {"content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}
 
 class Location(BaseModel):
     path: str
-    outputs: bool = Field(default=False, description="Whether it is in the course's folder of outputs.")
+    outputs: bool = Field(default=False, description="Whether it is in a separate folder of outputs.")
     version: str = Field(
         default="", pattern="^([0-9a-f]{64})?$", description="The hash of the content that is wanted."
     )
@@ -83,7 +83,7 @@ class Download(FileResponse):
 
 
 def areas_of(workspace: Workspace) -> list[Workspace]:
-    """The course keeps its outputs apart, and they then come first."""
+    """Its folder of outputs comes first, if that lies outside it."""
     is_apart = workspace.output_dir.is_dir() and not workspace.output_dir.is_relative_to(workspace.root)
     return [Workspace(workspace.output_dir), workspace] if is_apart else [workspace]
 

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, emphasis, escape
 from markdown_it.tree import SyntaxTreeNode
 
-from smalti.language import HAN
+from smalti.text.language import HAN
 from smalti.web.elements import Element
 from smalti.web.formulas import FORMULA, formula_element
 

@@ -1,6 +1,5 @@
 """What a run did to files, and what a call that waits would do."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +18,7 @@ from smalti.messages import ToolCall, ToolMessage
 from smalti.tools import Workspace
 from smalti.web.locations import File, Location, described, location_of
 from smalti.web.records import path_of
+from smalti.web.site import Site
 
 _MOST_COPIES_SOUGHT = 20
 
@@ -41,16 +41,17 @@ class WaitingChange(BaseModel):
     content: Location | None = Field(description="Of a file that would be written.")
 
 
-def outputs_of_run(run_id: str, workspace: Workspace) -> Outputs:
+def outputs_of_run(run_id: str, site: Site) -> Outputs:
     journals = [path_of(run_id), *sub_run_paths(run_id)]
     results = (e.message for path in journals for e in read_journal(path) if e.type == "tool_finished")
-    return outputs_of(run_id, results, workspace)
+    return outputs_of(run_id, results, site)
 
 
-def outputs_of(run_id: str, results: Iterable[ToolMessage], workspace: Workspace) -> Outputs:
-    effects = effects_of(run_id)
+def outputs_of(run_id: str, results: Iterable[ToolMessage], site: Site) -> Outputs:
+    workspace, effects = site.workspace, effects_of(run_id)
+    named = {path: Entry(kind="file") for result in results for path in site.files_named_in(result)}
     files, changed, removed, elsewhere = [], list[str](), [], []
-    for path, left in (_named_in(results) | effects.left_as).items():
+    for path, left in (named | effects.left_as).items():
         if not (location := location_of(path, workspace)):
             elsewhere.append(str(path))
         elif left.kind == "nothing":
@@ -85,13 +86,6 @@ def waiting_changes(call: ToolCall, workspace: Workspace) -> list[WaitingChange]
             for change in sorted(staging.changes.values(), key=lambda change: not change.needs_approval)
         ]
     return []
-
-
-def _named_in(results: Iterable[ToolMessage]) -> dict[Path, Entry]:
-    """The files that a tool names in the course's way. Their content is not recorded."""
-    named = ((message.result.output or {}).get("generated_file_path") for message in results)
-    paths = (Path(os.path.realpath(path)) for path in named if isinstance(path, str) and path.isprintable())
-    return dict.fromkeys(paths, Entry(kind="file"))
 
 
 def _content_of(path: Path) -> str:

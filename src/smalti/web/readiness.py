@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from smalti.concurrency import off_loop
 from smalti.errors import SmaltiError
+from smalti.system.concurrency import off_loop
 from smalti.web.site import Choices, Site
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from smalti import events
 from smalti.agent.journal import SUB_RUN_MARK, journal_path, read_journal, sub_run_paths
+from smalti.agent.journal.resuming import read_progress
 from smalti.agent.progress import Progress
-from smalti.agent.recovery import read_progress
 from smalti.web.failures import NotFound
 
 

@@ -12,7 +12,6 @@ from smalti.web.access import Access
 from smalti.web.extractions import Extractions
 from smalti.web.indexing import Indexing
 from smalti.web.live import LiveRuns
-from smalti.web.openai.responses.kept import KeptResponses
 from smalti.web.readiness import Readiness
 from smalti.web.site import Site
 from smalti.web.turns import Turns
@@ -26,7 +25,6 @@ class Service:
     def __init__(self, site: Site, access: Access) -> None:
         self.site, self.access = site, access
         self.runs = LiveRuns()
-        self.responses = KeptResponses()
         self.turns = Turns(site, self.runs)
         self.readiness = Readiness(site)
         self.indexing = Indexing(site.workspace, lambda: bool(self.runs.ids))

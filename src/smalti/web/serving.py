@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import uvicorn
 
-from smalti.agent.run_index import drop_removed_runs, indexed_runs, run_cursors
+from smalti.agent.journal.index import drop_removed_runs, indexed_runs
+from smalti.agent.journal.storage import run_cursors
 from smalti.errors import SmaltiError
 from smalti.web.access import server_token
 from smalti.web.app import create_app

@@ -1,19 +1,21 @@
-"""What a server offers. `smalti serve` and the course's scripts each describe theirs."""
+"""What a server offers. Each program that serves the web app describes its own."""
 
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from smalti.agent import Agent, Approver, allow_all, refuse_all
 from smalti.agent.agent import MAX_STEPS
+from smalti.agent.grants import is_granted
 from smalti.errors import UsageError
 from smalti.events import ApprovalRequested, RunStarted
-from smalti.grants import is_granted
 from smalti.memory import Memory, scope_of
+from smalti.messages import ToolMessage
 from smalti.tools import Tool, Workspace
 from smalti.web.failures import Conflict
 from smalti.web.samples import Samples, samples_for
@@ -41,6 +43,8 @@ _USUAL_DEFAULTS = Choices(toolset="default").model_dump()
 
 
 class Site(ABC):
+    """The workspace, agents, tools and memory behind the web app."""
+
     first_page = "chat"
     prepares_model = True
     """Whether the model is downloaded and loaded as soon as the chat opens."""
@@ -67,6 +71,10 @@ class Site(ABC):
 
     def samples(self, tool: Tool) -> Samples:
         return samples_for(tool, self.workspace)
+
+    def files_named_in(self, result: ToolMessage) -> list[Path]:
+        """Files that a call made other than through the workspace, which keeps its own record."""
+        return []
 
     async def refresh_options(self) -> None:  # noqa: B027 (most sites have nothing to ask)
         """Asks whatever else has a say in them, such as the model's server."""

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from smalti import grants
-from smalti.agent import Agent, Decision, RunResult
+from smalti.agent import Agent, Decision, RunResult, grants
 from smalti.agent.agent import check_prompt
+from smalti.agent.extension import Listener
 from smalti.agent.journal import SUB_RUN_MARK, is_going
-from smalti.agent.loop import Listener
-from smalti.agent.saving import save_run
-from smalti.concurrency import off_loop
+from smalti.agent.memory.saving import save_run
 from smalti.errors import NoteChanged, SmaltiError, StorageError
 from smalti.files.undo import effects_of
-from smalti.memory.note import Kind
+from smalti.memory.layout import Kind
 from smalti.messages import Message
+from smalti.system.concurrency import off_loop
 from smalti.web.conversations import (
     Conversation,
     changing_details,

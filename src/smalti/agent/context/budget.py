@@ -1,21 +1,20 @@
 """Decides when a result is too long, and when old turns must give way."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
 from smalti.agent.context.compaction import READ_ON, compact
 from smalti.agent.context.long_results import offloaded, read_result
 from smalti.agent.context.tokens import size_of, tokens_in
-from smalti.agent.extension import Extension, Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Extension, Proceed, RunContext
 from smalti.calling import Reply
 from smalti.calling.strategy import schemas_of
-from smalti.concurrency import off_loop
 from smalti.errors import ContextOverflow
 from smalti.messages import ToolCall, ToolMessage, to_json
 from smalti.models.base import MAX_REPLY_TOKENS, Completion, Request
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts, Tool
 
 _SMALLEST_WINDOW = 2048
@@ -32,8 +31,8 @@ Each compaction makes the model read the whole prompt again, so it frees a lot a
 
 
 class ContextBudget(Extension):
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, run: RunContext, secrets: Collection[str]) -> None:
+        self._run, self._secrets = run, secrets
         self._window = run.model.window
         self._has_asked = False
         self._estimate = self._counted = 0
@@ -91,7 +90,7 @@ class ContextBudget(Extension):
             return message
         self._offer_reading()
         request, preview = self._run.facts().request, min(limit // 2, _LONGEST_PREVIEW)
-        short = await off_loop(partial(offloaded, message, request, preview, self._run.journal.secrets))
+        short = await off_loop(partial(offloaded, message, request, preview, self._secrets))
         # A pinned tool keeps its state in its output.
         return short.model_copy(update={"result": message.result}) if tool and tool.options.pinned else short
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from smalti.agent.context.excerpts import excerpt
 from smalti.agent.context.tokens import size_of, start_of, tokens_in
 from smalti.events import ContextCompacted
-from smalti.language import terms
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -19,8 +18,9 @@ from smalti.messages import (
     is_note,
     request_index,
 )
+from smalti.text.language import terms
 from smalti.tools import Tool
-from smalti.tools.facts import without_pasted_text
+from smalti.tools.request_facts import without_pasted_text
 
 _HEADING = "[To save room, what came before is given in short. These calls are done.]"
 READ_ON = '[read_result(id="…") gives the whole of a shortened result.]'

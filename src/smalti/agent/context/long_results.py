@@ -10,13 +10,17 @@ from pydantic import Field
 
 from smalti import settings
 from smalti.agent.context.excerpts import excerpt, matching_passages
-from smalti.agent.loop import current_call
+from smalti.agent.extension import current_call
 from smalti.errors import InvalidArgument, StorageError
 from smalti.files.replacing import replacing
-from smalti.language import terms
 from smalti.messages import ToolMessage, to_json
-from smalti.redaction import redacted
+from smalti.text.language import terms
+from smalti.text.redaction import redacted
 from smalti.tools import tool
+
+
+def results_folder() -> Path:
+    return settings.home() / "results"
 
 
 def offloaded(message: ToolMessage, request: str, tokens: int, secrets: Collection[str]) -> ToolMessage:
@@ -54,7 +58,7 @@ def whole_output(message: ToolMessage) -> dict[str, Any] | None:
 
 def _save(text: str, suffix: str) -> Path:
     data = text.encode(errors="replace")
-    path = settings.home() / "results" / f"{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
+    path = results_folder() / f"{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(path, 0o600) as draft:

@@ -11,11 +11,12 @@ from smalti.calling.guided.json_forms import OneValue, Step
 from smalti.calling.guided.relevance import needs_second_opinion, second_opinion
 from smalti.calling.guided.review import Review
 from smalti.calling.live_text import LiveProse
+from smalti.calling.retrying import Rejection, until_accepted
 from smalti.calling.strategy import Emit, Reply, Strategy, advertised, read
-from smalti.concurrency import off_loop
-from smalti.events import ReplyDiscarded, TextDelta
+from smalti.events import TextDelta
 from smalti.messages import AssistantMessage, UserMessage
 from smalti.models.base import Complete, Completion, Request
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts, Tool
 
 MOST_RETRIES = 3
@@ -26,8 +27,8 @@ _HELD_FOR_CHECKS = 200
 class Guided(Strategy):
     def __init__(self, tools: Mapping[str, Tool], instructions: str | None) -> None:
         super().__init__(tools, instructions)
-        self._examples = prompt.example_turns(advertised(tools))
-        self._instructions = instructions or ""
+        self.examples = prompt.example_turns(advertised(tools))
+        self.instructions = instructions or ""
 
     def write_system_prompt(self, instructions: str) -> str:
         return prompt.system_prompt(instructions, advertised(self.tools)) if self.tools else instructions
@@ -43,7 +44,8 @@ class Guided(Strategy):
         if settled := settled_answer(facts):
             return Reply(AssistantMessage(content=settled))
         review = await off_loop(partial(Review, facts))  # a hook may read files
-        reply = await self._reviewed_reply(review, facts, complete, emit)
+        tries = _Tries(self, review, facts, complete, emit)
+        reply = await until_accepted(tries.ask, tries.review, emit)
         message = reply.message
         if message.tool_calls:
             message = message.model_copy(update={"tool_calls": review.sound_calls(message.tool_calls)})
@@ -51,45 +53,52 @@ class Guided(Strategy):
             message = message.model_copy(update={"content": review.hooks.completed(message.content)})
         return replace(reply, message=message)
 
-    async def _reviewed_reply(self, review: Review, facts: Facts, complete: Complete, emit: Emit) -> Reply:
-        messages = prompt.conversation(facts, self._examples)
+
+class _Tries:
+    """The tries at one reply. The conversation stays the same, and the grammar narrows after each."""
+
+    def __init__(
+        self, strategy: Guided, review: Review, facts: Facts, complete: Complete, emit: Emit
+    ) -> None:
+        self._strategy, self._review, self._facts = strategy, review, facts
+        self._complete, self._emit = complete, emit
+        self._messages = prompt.conversation(facts, strategy.examples)
+        self._retries_left = MOST_RETRIES + 1
+        self._rejected_answer: Reply | None = None
+
+    async def ask(self) -> Reply:
+        facts, review = self._facts, self._review
+        self._retries_left -= 1
         called = {call.name for call in facts.calls}
+        allowed = replace(review.allowed, answer=False) if facts.must_call else review.allowed
+        hint = [UserMessage(content=allowed.hint, note=True)] if allowed.hint else []
+        request = Request(
+            [*self._messages, *hint],
+            grammar=write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema),
+            examples=len(self._strategy.examples),
+            json_form=Step(facts.tools, allowed, called, facts.answer_schema),
+        )
         held = max(review.hooks.held_characters, _HELD_FOR_CHECKS if facts.groundings_used else 0)
-        doubted_answer = None
-        for retries_left in range(MOST_RETRIES, -1, -1):
-            # The prompt stays between tries, so the engine reads no token twice.
-            allowed = replace(review.allowed, answer=False) if facts.must_call else review.allowed
-            grammar = write_grammar(facts.tools, allowed, called=called, answer=facts.answer_schema)
-            hint = [UserMessage(content=review.allowed.hint, note=True)] if review.allowed.hint else []
-            form = Step(facts.tools, allowed, called, facts.answer_schema)
-            request = Request([*messages, *hint], (), grammar, examples=len(self._examples), json_form=form)
-            completion = await complete(request, _LiveAnswer(held, emit).add)
-            reply = _read_marked(completion, facts.tools)
-            calls = reply.message.tool_calls
-            if doubted_answer and not review.is_worth_making(calls):
-                emit(_discarded(reply, "the answer needed no such call"))
-                if retries_left and review.object_to(doubted_answer.message):
-                    continue
-                return doubted_answer
-            objection = review.object_to(reply.message) if retries_left and not reply.problem else None
-            if (
-                retries_left
-                and calls
-                and not objection
-                and needs_second_opinion(calls[0], facts, self._instructions)
-            ):
-                emit(checked := await second_opinion(calls[0], facts, complete))
-                objection = None if checked.fits else review.rule_out(calls[0])
-            if objection is None:
-                break
-            emit(_discarded(reply, objection))
-            if not calls:
-                doubted_answer = Reply(reply.message, reply.raw, cut_off=reply.cut_off)
-        return reply
+        return _read_marked(await self._complete(request, _LiveAnswer(held, self._emit).add), facts.tools)
 
+    async def review(self, reply: Reply) -> Reply | Rejection:
+        review, calls, answer = self._review, reply.message.tool_calls, self._rejected_answer
+        if answer and not review.is_worth_making(calls):
+            goes_on = self._retries_left and review.object_to(answer.message)
+            return Rejection("the answer needed no such call", instead=None if goes_on else answer)
+        if not self._retries_left or not (objection := await self._objection_to(reply)):
+            return reply
+        if not calls:  # its tokens are counted when it is discarded, so they are left out here
+            self._rejected_answer = Reply(reply.message, reply.raw, cut_off=reply.cut_off)
+        return Rejection(objection)
 
-def _discarded(reply: Reply, reason: str) -> ReplyDiscarded:
-    return ReplyDiscarded(reason=reason, raw=reply.raw, usage=reply.usage)
+    async def _objection_to(self, reply: Reply) -> str | None:
+        calls, facts = reply.message.tool_calls, self._facts
+        objection = None if reply.problem else self._review.object_to(reply.message)
+        if calls and not objection and needs_second_opinion(calls[0], facts, self._strategy.instructions):
+            self._emit(checked := await second_opinion(calls[0], facts, self._complete))
+            return None if checked.fits else self._review.rule_out(calls[0])
+        return objection
 
 
 def _read_marked(completion: Completion, tools: Mapping[str, Tool]) -> Reply:

@@ -6,7 +6,6 @@ from typing import Any
 
 from smalti.calling.guided.examples import examples_for
 from smalti.calling.plain_chat import as_plain_chat
-from smalti.language import IN_LANGUAGE, language_of
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -18,8 +17,9 @@ from smalti.messages import (
     is_request,
     to_json,
 )
+from smalti.text.language import IN_LANGUAGE, language_of
 from smalti.tools import Example, Facts, Tool
-from smalti.tools.facts import without_pasted_text
+from smalti.tools.request_facts import without_pasted_text
 from smalti.tools.schema import Schema, alternatives, fixed_values
 
 CALL_MARK = "Tool: "

@@ -7,9 +7,9 @@ import re
 
 from smalti.calling.guided.grammar import write_choice_grammar
 from smalti.events import CallChecked
-from smalti.language import stems
 from smalti.messages import AssistantMessage, Message, SystemMessage, ToolCall, UserMessage, is_request
 from smalti.models.base import Complete, Request
+from smalti.text.language import stems
 from smalti.tools import Facts
 
 _YES, _NO = "yes", "no"

@@ -6,8 +6,8 @@ from dataclasses import replace
 from smalti.calling.guided.allowed import Allowed
 from smalti.calling.guided.hooks import Hooks
 from smalti.errors import OutcomeUnknown
-from smalti.language import fold
 from smalti.messages import AssistantMessage, ToolCall
+from smalti.text.language import fold
 from smalti.tools import Doubt, Facts
 
 Objection = tuple[str, Allowed]

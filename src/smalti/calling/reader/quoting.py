@@ -3,7 +3,7 @@
 import re
 
 from smalti.calling.reader.drafts import Offered
-from smalti.language import HAN
+from smalti.text.language import HAN
 
 _NEARBY = 200
 _PROSE = re.compile(

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from smalti.agent import Agent, RunResult
-from smalti.agent.recovery import cut_off_calls, readable_runs
-from smalti.agent.saving import save_run
+from smalti.agent.journal.resuming import cut_off_calls, readable_runs
+from smalti.agent.memory.saving import save_run
 from smalti.calling.strategy import ROLE
 from smalti.cli.asking import read_answer
 from smalti.cli.building import agent_from, configured_experts, following, model_from

@@ -17,8 +17,8 @@ from smalti.agent import Agent, RunResult
 from smalti.agent.approvals import Verdict
 from smalti.cli.progress_lines import progress_line
 from smalti.cli.terminal import note, printable
-from smalti.concurrency import in_background, next_from
 from smalti.messages import Message
+from smalti.system.concurrency import in_background, next_from
 
 _Question = tuple[events.ApprovalRequested, "Future[Verdict]"]
 

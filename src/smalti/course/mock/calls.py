@@ -9,7 +9,7 @@ from typing import NamedTuple
 from smalti.course.files import Json
 from smalti.course.mock.arithmetic import expressions_in
 from smalti.course.mock.paths import files_in, without_files
-from smalti.language import fold
+from smalti.text.language import fold
 
 _NO_TOOLS = re.compile(
     r"(?:do not|don't|never|without|no need (?:to|for))[^.,;]{0,25}\btools?\b(?! again)|\bno tools\b"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from smalti.language import HAN
+from smalti.text.language import HAN
 
 _FILE = re.compile(r"[\w./\\-]{0,200}?\w\.(txt|md|csv|tsv|pdf|docx|pptx|json)(?![A-Za-z0-9])", re.IGNORECASE)
 # Chinese has no spaces, so the sentence runs into the name.

@@ -3,15 +3,13 @@
 import re
 
 from smalti.agent import Extension
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Run
+from smalti.agent.extension import Proceed, RunContext
 from smalti.agent.routing import DIFFICULT, EASY
 from smalti.calling import Reply
 from smalti.course.mock.calls import calls_for
 from smalti.course.mock.plans import mock_steps
 from smalti.course.skills import SKILLS
 from smalti.errors import StopRun
-from smalti.language import language_of
 from smalti.messages import (
     AssistantMessage,
     Message,
@@ -22,6 +20,7 @@ from smalti.messages import (
     request_index,
     to_json,
 )
+from smalti.text.language import language_of
 from smalti.tools import Facts
 
 _WORDING = {
@@ -44,11 +43,11 @@ _LONGEST_EASY_REQUEST = 120
 
 
 class Mock(Extension):
-    def __init__(self, earlier_calls: int = 0, run: Run | None = None) -> None:
+    def __init__(self, earlier_calls: int = 0, run: RunContext | None = None) -> None:
         """`earlier_calls` are those that the run's history no longer shows."""
         self._earlier_calls, self._run = earlier_calls, run
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         return Mock(self._earlier_calls, run)
 
     async def around_reply(self, facts: Facts, proceed: Proceed[Facts, Reply]) -> Reply:
@@ -62,7 +61,7 @@ class Mock(Extension):
         start = request_index(messages)
         request = messages[start].content
         if self._run and self._run.agent.output_type:  # only the core's planner has one
-            if self._run.journal.run_id.endswith("..plan"):  # it would take the error for the user's text
+            if self._run.run_id.endswith("..plan"):  # it would take the error for the user's text
                 raise StopRun("invalid_output", "The mock cannot plan a failed step again.")
             return AssistantMessage(content=to_json({"steps": mock_steps(request)}))
         direct, heading, failed = _WORDING[language_of(request)]

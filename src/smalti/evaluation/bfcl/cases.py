@@ -48,7 +48,10 @@ class _Unrun(Extension):
 
 
 def load_bfcl(wheel: Path, seed: int = 0) -> list[CallTask]:
-    """Shuffled, and dealt from the sets in turn, so that any first few are a fair sample."""
+    """The leaderboard's cases, from the wheel of bfcl-eval.
+
+    Shuffled, and dealt from the sets in turn, so that any first few are a fair sample.
+    """
     try:
         with zipfile.ZipFile(wheel) as archive:
             sets = [_read_set(archive, kind, name) for kind, name in SETS.items()]

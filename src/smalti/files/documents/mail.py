@@ -12,11 +12,11 @@ from typing import Any, TextIO
 
 import webencodings
 
-from smalti.decoding import open_bytes_as_text
 from smalti.errors import InvalidArgument, ToolError
 from smalti.files.documents.base import Document
 from smalti.files.limits import damaged_file
 from smalti.files.web_pages import text_of_page
+from smalti.text.decoding import open_bytes_as_text
 
 MAX_ATTACHMENTS = 100
 

@@ -20,7 +20,7 @@ from smalti.files.documents.pdf_scans import looks_scanned, picture_of
 from smalti.files.limits import check_pages, check_scanned_pages, damaged_file, locked_file
 from smalti.files.scans import scan_of
 from smalti.files.scans.layout import Scan
-from smalti.progress import reporting
+from smalti.system.progress import reporting
 
 _ONE_AT_A_TIME = threading.RLock()  # PDFium is not thread-safe, even across documents
 _WORD_AND_GAP = re.compile(r"(\S+)\s*")

@@ -7,7 +7,7 @@ import pypdfium2
 from PIL.Image import Image
 from pypdfium2 import raw
 
-from smalti.files.scans import best_scale
+from smalti.files.scans.sizes import best_scale
 
 _STAMP_CHARS = 200
 """A scanner may add this much real text, such as its name and a page number."""

@@ -13,7 +13,7 @@ from smalti.files.documents.base import Document, paged
 from smalti.files.limits import MAX_PIXELS, check_scanned_pages, damaged_file
 from smalti.files.scans import scan_of
 from smalti.files.scans.layout import Scan
-from smalti.progress import reporting
+from smalti.system.progress import reporting
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "HEIF")
 """Whatever its name says. Pillow would hand some others to another program."""

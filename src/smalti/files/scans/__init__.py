@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif")
 _VERSION = 1
-_PIXELS_READ = 3_000_000
-"""A page of A4 at 175 dots an inch. More is slower, and no better."""
-LONGEST_SIDE = 4000
 _KEPT_SECONDS = 90 * 24 * 3600
 _deadline = ContextVar("deadline", default=math.inf)
 
@@ -35,10 +32,6 @@ class OutOfTime(Exception):
 
 def is_picture(path: str | Path) -> bool:
     return str(path).lower().endswith(PICTURE_SUFFIXES)
-
-
-def best_scale(width: float, height: float) -> float:
-    return min(math.sqrt(_PIXELS_READ / (width * height)), LONGEST_SIDE / max(width, height))
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from smalti.files.scans import LONGEST_SIDE, best_scale
 from smalti.files.scans.layout import Phrase, Placed, Scan, in_reading_order
+from smalti.files.scans.sizes import LONGEST_SIDE, best_scale
 
 _NARROWEST = 0.2
 """Of the longer side. The detector enlarges a picture until its shorter side is 736 pixels."""

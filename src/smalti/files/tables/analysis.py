@@ -16,7 +16,7 @@ from smalti.files.tables.figures import Amounts, Figures, Numbers
 from smalti.files.tables.numbers import is_error
 from smalti.files.tables.table import Table
 from smalti.files.tables.unread import Unread
-from smalti.language import fold
+from smalti.text.language import fold
 
 MAX_GROUPS = 200_000
 GROUPS_REPORTED = 200

@@ -16,7 +16,7 @@ from smalti.files.tables.numbers import (
     is_blank,
     is_error,
 )
-from smalti.files.tables.units import is_currency
+from smalti.files.units import is_currency
 
 _ENOUGH_CELLS = 100
 _MOST_JUDGED = 4000

@@ -10,7 +10,7 @@ from smalti.errors import InvalidArgument
 from smalti.files.tables.dates import DateStyle, month_number, read_date
 from smalti.files.tables.numbers import NumberStyle, is_blank
 from smalti.files.tables.table import Table
-from smalti.language import fold
+from smalti.text.language import fold
 
 if TYPE_CHECKING:  # numpy is slow to load
     from smalti.files.tables.batch import Batch, Flags

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from smalti.errors import InvalidArgument
 from smalti.files.tables.numbers import Cells
-from smalti.language import fold, language_of
+from smalti.text.language import fold, language_of
 
 _MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"

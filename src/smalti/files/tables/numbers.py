@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Literal
 
-from smalti.files.tables.units import CHINESE_POWERS, Affixes, is_currency, read_affixes, same_unit
+from smalti.files.units import CHINESE_POWERS, Affixes, is_currency, read_affixes, same_unit
 
 DecimalMark = Literal[".", ","]
 Cells = Mapping[str, int]

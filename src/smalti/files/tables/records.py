@@ -13,7 +13,7 @@ from smalti.errors import InvalidArgument
 from smalti.files.limits import MAX_TEXT_BYTES
 from smalti.files.text import open_text
 from smalti.files.workbooks import WORKBOOK_SUFFIXES, Workbook
-from smalti.language import fold
+from smalti.text.language import fold
 
 Row = list[str]
 Block = list[Row] | str

@@ -26,7 +26,7 @@ from smalti.files.tables.header import (
 from smalti.files.tables.numbers import NumberStyle
 from smalti.files.tables.records import TABLE_SUFFIXES, Records, Row, open_records, trimmed
 from smalti.files.tables.survey import Survey
-from smalti.language import fold
+from smalti.text.language import fold
 
 if TYPE_CHECKING:
     from smalti.files.tables.batch import Batch

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from smalti.files.looks import Look
-from smalti.files.tables.units import CHINESE_POWERS, is_currency
+from smalti.files.units import CHINESE_POWERS, is_currency
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|([$€£¥￥₹₩])')
 _CODE = re.compile(r"0{2,}(?:[- ]0+)*|0(?:[- ]0+)+")

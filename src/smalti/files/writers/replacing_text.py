@@ -14,7 +14,7 @@ from smalti.files.markup import Element, name_of
 from smalti.files.tables.records import open_records
 from smalti.files.writers.grids import fit_for_xml
 from smalti.files.writers.packages import Parts, keep_spaces
-from smalti.language import HAN
+from smalti.text.language import HAN
 
 _PARTS_WITH_TEXT = re.compile(
     r"(?:word/(?:document|header|footer|footnotes|endnotes)|ppt/(?:slides/slide|notesSlides/notesSlide))\d*\.xml"

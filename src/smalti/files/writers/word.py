@@ -14,7 +14,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from PIL import Image, ImageOps
 
 from smalti.files.writers.grids import fit_for_xml
-from smalti.language import language_of
+from smalti.text.language import language_of
 
 _LISTS = {"bullet_list": "List Bullet", "ordered_list": "List Number"}
 _LOOKS = {"strong": "bold", "em": "italic", "s": "strike"}

@@ -14,7 +14,7 @@ from smalti.errors import ModelError, UsageError
 from smalti.models.engine.installing import fetch_and_unpack, installing
 from smalti.models.engine.programs import BUILT, PROGRAM_NAME, programs_folder
 from smalti.models.transfer import TransferFailed, get_page
-from smalti.progress import Meter
+from smalti.system.progress import Meter
 
 SOURCE = "xllamacpp-2026.10.11549"
 SOURCE_SHA256 = "c17ee1163006f70726abb9f72137830818f3d8cb60bfc34cb232d08428eaa22b"

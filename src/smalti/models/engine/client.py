@@ -12,7 +12,7 @@ from typing import Any
 from smalti.messages import Usage
 from smalti.models.base import Request
 from smalti.models.chat_client import ChatClient
-from smalti.progress import Meter
+from smalti.system.progress import Meter
 
 NO_THINKING = {"enable_thinking": False}
 TEMPLATE_ROUTE = "/apply-template"

@@ -17,12 +17,12 @@ import httpx
 from filelock import AsyncFileLock
 
 from smalti import settings
-from smalti.concurrency import off_loop
 from smalti.messages import UserMessage, to_json
 from smalti.models.base import Request
 from smalti.models.chat_client import authorisation
 from smalti.models.engine.client import PREFIX_END, EngineClient
 from smalti.models.engine.record import PROMPT_CACHE_MIB, PROMPT_SUFFIX, Engine
+from smalti.system.concurrency import off_loop
 
 DISK_MB = 2000
 _SHORTEST_PREFIX = 250

@@ -10,7 +10,6 @@ from smalti.checks.grounds import results_of
 from smalti.checks.numerals import figures_in, numbers_known_from
 from smalti.checks.sourcing import stands_in, unsourced_in
 from smalti.errors import InvalidArgument
-from smalti.language import IN_LANGUAGE, language_of, today
 from smalti.messages import ToolCall
 from smalti.models.base import Completion
 from smalti.specialists.chains.ids import KnownIds, has_a_guessed_number, id_parameters, invented_id
@@ -26,6 +25,7 @@ from smalti.specialists.chains.prompts import (
 )
 from smalti.specialists.prompt import Consult, Prompt
 from smalti.specialists.sums import calculate, rounded
+from smalti.text.language import IN_LANGUAGE, language_of, today
 from smalti.tools import Doubt, Facts, Tool
 
 _MOST_TRIES = 6

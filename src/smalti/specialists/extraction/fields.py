@@ -10,8 +10,8 @@ import pydantic
 
 from smalti.errors import UsageError
 from smalti.evidence import Quote
-from smalti.language import fold
 from smalti.messages import Record
+from smalti.text.language import fold
 
 FieldType = Literal["text", "number", "date"]
 OWN_COLUMNS = ("file", "evidence", "doubts", "error")

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from smalti.concurrency import off_loop
 from smalti.errors import ToolError
 from smalti.files.documents import document_in
 from smalti.search.passages import Passage, passages_in
@@ -15,6 +14,7 @@ from smalti.specialists.extraction.prompts import CONFIRM, COPY_ROWS, COPY_VALUE
 from smalti.specialists.extraction.sources import Excerpt
 from smalti.specialists.extraction.values import Value
 from smalti.specialists.job import Job
+from smalti.system.concurrency import off_loop
 
 _WHOLE_BYTES = 3000
 _BYTES_OF_ROWS = 1200

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from smalti.files.tables.dates import read_date
 from smalti.files.tables.numbers import DecimalMark, decimal_marks
-from smalti.files.tables.units import CHINESE_POWERS
-from smalti.language import fold
+from smalti.files.units import CHINESE_POWERS
+from smalti.text.language import fold
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 # Recognition often loses the space before a time of day.

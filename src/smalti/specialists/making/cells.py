@@ -9,22 +9,22 @@ import sqlglot
 from sqlglot import exp
 from xlsxwriter.utility import xl_cell_to_rowcol
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, File
 from smalti.files.writers.grids import Cell, as_text
 from smalti.files.writers.table_editing import TableEditor
 from smalti.files.writers.workbook_editing import Place
-from smalti.language import fold
 from smalti.specialists.making.planning import Step
 from smalti.specialists.making.prompts import PLANNED_UPDATE, SET_CELLS, UPDATE_OPENING
 from smalti.specialists.making.selecting import described, tables_for, with_unit
 from smalti.specialists.making.work import Work
 from smalti.specialists.queries import on_one_line
 from smalti.specialists.table_prompts import PLAN_FIRST, grammar_with
+from smalti.system.concurrency import off_loop
 from smalti.tables.database import Database, QueryFailed
 from smalti.tables.sources import plain_name
 from smalti.tables.storing import ROW_NUMBER, quoted
+from smalti.text.language import fold
 
 _ADDRESS = re.compile(r"[A-Za-z]{1,3}[1-9]\d{0,6}")
 _CELLS_TOLD, _CELLS_SHOWN = 3, 30

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smalti.checks.sourcing import unsourced_in
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, File, weakest
 from smalti.files.documents import open_contents
@@ -18,14 +17,15 @@ from smalti.files.writers.charts import CHART_SUFFIXES
 from smalti.files.writers.grids import Grid, as_markdown, rounded
 from smalti.files.writers.replacing_text import replace_text
 from smalti.files.writers.word import write_word
-from smalti.language import IN_LANGUAGE, today
 from smalti.specialists.collecting import collect
 from smalti.specialists.making.planning import Step, is_named_in
 from smalti.specialists.making.prompts import REPLACE_WORDS, WRITE_TEXT
 from smalti.specialists.making.selecting import selection_for
 from smalti.specialists.making.tables import save_rows
 from smalti.specialists.making.work import Work
+from smalti.system.concurrency import off_loop
 from smalti.tables.sources import is_table_file
+from smalti.text.language import IN_LANGUAGE, today
 
 _ROWS_TOLD = 30
 _WRITTEN = {"en": "Saved {}.", "zh": "已保存 {}。"}

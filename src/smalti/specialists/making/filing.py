@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import PurePosixPath
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, File
 from smalti.files.formulas import SEPARATORS
@@ -14,6 +13,7 @@ from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES
 from smalti.specialists.making.planning import Step, is_named_in
 from smalti.specialists.making.tables import make_table
 from smalti.specialists.making.work import Work
+from smalti.system.concurrency import off_loop
 from smalti.tables.sources import is_table_file, plain_name
 
 _FILES_NAMED = 5

@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from smalti.calling.guided.grammar import literal
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.files.scans import PICTURE_SUFFIXES
 from smalti.files.tables import TABLE_SUFFIXES
 from smalti.files.workbooks import WORKBOOK_SUFFIXES
 from smalti.files.writers.charts import CHART_SUFFIXES
 from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES
-from smalti.language import HAN, fold, mentions
 from smalti.search.embedder import Embedder
 from smalti.search.files import is_searched, search_files
 from smalti.specialists.making.prompts import ACTIONS, KEEPS_ALL_ROWS, NO_SOURCE, OTHER_WORK, PLAN, to_plan
 from smalti.specialists.prompt import Consult
+from smalti.system.concurrency import off_loop
+from smalti.text.language import HAN, fold, mentions
 from smalti.tools import Facts
 
 MOST_STEPS = 8

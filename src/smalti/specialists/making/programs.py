@@ -5,7 +5,6 @@ from functools import partial
 from itertools import islice
 
 from smalti import sandbox
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer
 from smalti.sandbox.copies import new_copy
@@ -13,6 +12,7 @@ from smalti.sandbox.harvest import stage_changes
 from smalti.specialists.making.planning import Step
 from smalti.specialists.making.prompts import WRITE_PROGRAM, to_plan
 from smalti.specialists.making.work import Work
+from smalti.system.concurrency import off_loop
 
 _MOST_TRIES = 3
 _FILES_LISTED = 25

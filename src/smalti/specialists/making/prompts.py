@@ -180,21 +180,6 @@ NAME_A_SHEET = Prompt(
     most_tokens=20,
 )
 
-NAME_COLUMNS = Prompt(
-    "name the columns",
-    "Name what is to be taken from each document, in the request's own words, each with its type: text, number or date. "
-    "A code is text.",
-    [
-        ("把每份合同的甲方、租金和到期日列成表", "甲方: text | 租金: number | 到期日: date"),
-        ("读一下各份病历，体重和血压记到 体检.csv，然后给我一张图和一封信", "体重: number | 血压: text"),
-        ("Which of the leases runs out first?", "End date: date"),
-        ("I want dates.xlsx, with the date and order no. of each letter", "Date: date | Order no: text"),
-        ("青禾的送货单加起来多少钱？", "供货方: text | 总金额: number"),
-    ],
-    'root ::= field (" | " field){0,11}\nfield ::= [^|\\n.,:。，：]{1,40} ": " ("text" | "number" | "date")',
-    most_tokens=120,
-)
-
 LIST_ROWS = Prompt(
     "list the rows",
     "Give the request's own data as a table: a header, and then a line for each row. Add no value.",

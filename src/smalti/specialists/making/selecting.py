@@ -9,7 +9,6 @@ from functools import partial
 import sqlglot
 from sqlglot import exp
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Evidence, Query
 from smalti.files.writers.grids import Cell, Measure, Row
@@ -18,6 +17,7 @@ from smalti.specialists.making.prompts import SELECT_ROWS
 from smalti.specialists.making.work import Work
 from smalti.specialists.queries import as_evidence, try_queries, with_table_names
 from smalti.specialists.schema import describe
+from smalti.system.concurrency import off_loop
 from smalti.tables.database import ORIGIN, STACK, Database, Result
 from smalti.tables.sources import sources_in
 from smalti.tables.storing import ROW_NUMBER, Column

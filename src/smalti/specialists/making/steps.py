@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, weakest
 from smalti.files.staging import Staging
@@ -16,6 +15,7 @@ from smalti.specialists.making.planning import Step
 from smalti.specialists.making.programs import run_program
 from smalti.specialists.making.tables import add_sheet, make_chart, make_table
 from smalti.specialists.making.work import Work
+from smalti.system.concurrency import off_loop
 from smalti.tables.sources import is_table_file, sources_in
 
 _HANDLERS: dict[str, Callable[[Work, Step], Awaitable[Answer]]] = {

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from pathlib import Path
 
 from smalti.checks.sourcing import stands_in
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, File
 from smalti.files.writers.charts import KINDS, MOST_POINTS, Chart, Points, draw_chart, points_of
@@ -16,11 +15,12 @@ from smalti.files.writers.reading_back import Rows, rows_in
 from smalti.files.writers.spreadsheets import SPREADSHEET_SUFFIXES, write_spreadsheet
 from smalti.files.writers.word import write_word
 from smalti.files.writers.workbook_editing import WorkbookEditor
-from smalti.language import IN_LANGUAGE
 from smalti.specialists.making.planning import Step, is_named_in
 from smalti.specialists.making.prompts import LIST_ROWS, NAME_A_CHART, NAME_A_SHEET
 from smalti.specialists.making.selecting import Selection, selection_for
 from smalti.specialists.making.work import Work
+from smalti.system.concurrency import off_loop
+from smalti.text.language import IN_LANGUAGE
 
 _ROWS_KEPT = 40
 _MOST_ROWS_IN_A_DOCUMENT = 2000

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePosixPath
 
-from smalti.concurrency import off_loop
 from smalti.errors import InvalidArgument
 from smalti.evidence import File
 from smalti.files.documents import open_contents
@@ -16,6 +15,7 @@ from smalti.files.writers.reading_back import read_back
 from smalti.specialists.excerpts import Excerpts
 from smalti.specialists.job import Job
 from smalti.specialists.making.planning import Step
+from smalti.system.concurrency import off_loop
 
 _WHOLE_TEXT_BYTES = 4000
 _MOST_READ = 200

@@ -3,6 +3,7 @@
 A kind admits a value, and lists the valid ones when it cannot.
 """
 
+from smalti._compat.moved import keep_old_paths
 from smalti.tools.grounding.base import Doubt, Grounding
 from smalti.tools.grounding.columns import Column, Condition, Sheet
 from smalti.tools.grounding.paths import ExistingFile, Folder, NewFile
@@ -23,3 +24,5 @@ __all__ = [
     "Passage",
     "Sheet",
 ]
+
+keep_old_paths(__name__)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from smalti.errors import InvalidArgument
 from smalti.files.tables import Table, open_table
-from smalti.tools.facts import Facts
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
+from smalti.tools.request_facts import RequestFacts
 
 LEFT_OUT = ""
 
@@ -16,27 +16,27 @@ class _OfTable(Grounding):
     sheet: str = "sheet"
     """The parameter that names the sheet, where the tool has one."""
 
-    def table(self, args: Arguments, facts: Facts) -> Table:
+    def table(self, args: Arguments, facts: RequestFacts) -> Table:
         return open_table(facts.workspace.file(str(args.get(self.of, ""))), args.get(self.sheet) or None)
 
-    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+    def doubt(self, value: str | None, args: Arguments, facts: RequestFacts) -> Doubt | None:
         try:
             table = self.table(args, facts)
         except (OSError, ValueError):
             return None  # the call will fail, and say why
         return self.doubt_in(table, value, facts.request, facts)
 
-    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: RequestFacts) -> Doubt | None:
         return None
 
 
 class Sheet(_OfTable):
     """A sheet of the workbook that the parameter `of` names."""
 
-    def table(self, args: Arguments, facts: Facts) -> Table:
+    def table(self, args: Arguments, facts: RequestFacts) -> Table:
         return super().table({**args, self.sheet: None}, facts)
 
-    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: RequestFacts) -> Doubt | None:
         if not value or value in table.sheets or len(table.sheets) < 2:
             return None
         return Doubt(f"there is no sheet {value}", table.sheets[:MOST_CHOICES])
@@ -51,10 +51,10 @@ class Column(_OfTable):
     or_period: bool = False
     """Whether it also takes `month` and `year`, for a table that has dates."""
 
-    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+    def admit(self, value: str, args: Arguments, facts: RequestFacts) -> str:
         return self._spelling(self.table(args, facts), value)
 
-    def doubt_in(self, table: Table, value: str | None, request: str, facts: Facts) -> Doubt | None:
+    def doubt_in(self, table: Table, value: str | None, request: str, facts: RequestFacts) -> Doubt | None:
         if value is None:
             return None
         try:

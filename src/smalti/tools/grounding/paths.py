@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from pathlib import PurePosixPath
 
 from smalti.errors import UnsupportedFormat
-from smalti.language import fold
-from smalti.tools.facts import Facts
+from smalti.text.language import fold
 from smalti.tools.grounding.base import MOST_CHOICES, Arguments, Doubt, Grounding
+from smalti.tools.request_facts import RequestFacts
 
 
 def _stem_of(path: str) -> str:
@@ -33,7 +33,7 @@ class ExistingFile(_OfTypes):
         self._if_named = tuple(if_named)
         self._or_folder = or_folder
 
-    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+    def admit(self, value: str, args: Arguments, facts: RequestFacts) -> str:
         if self._is_folder(value, facts):
             return str(facts.workspace.resolve(value))
         try:
@@ -52,7 +52,7 @@ class ExistingFile(_OfTypes):
             )
         return str(path)
 
-    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+    def doubt(self, value: str | None, args: Arguments, facts: RequestFacts) -> Doubt | None:
         if value is None or self._is_folder(value, facts) or facts.workspace.has_file(value):
             return None
         if value in facts.named_missing:
@@ -61,29 +61,29 @@ class ExistingFile(_OfTypes):
         choices = [path for path in meant if self.takes(path)][:MOST_CHOICES]
         return Doubt(f"there is no file {value}", choices) if choices else None
 
-    def _is_folder(self, value: str, facts: Facts) -> bool:
+    def _is_folder(self, value: str, facts: RequestFacts) -> bool:
         try:
             return self._or_folder and facts.workspace.resolve(value).is_dir()
         except (OSError, ValueError):
             return False
 
-    def _files(self, facts: Facts) -> list[str]:
+    def _files(self, facts: RequestFacts) -> list[str]:
         return [path for path in facts.files if self.takes(path)]
 
-    def _namesakes(self, value: str, facts: Facts) -> list[str]:
+    def _namesakes(self, value: str, facts: RequestFacts) -> list[str]:
         return [path for path in self._files(facts) if _stem_of(path) == _stem_of(value)][:MOST_CHOICES]
 
 
 class Folder(Grounding):
     """A folder in the workspace. The function gets its full path."""
 
-    def admit(self, value: str, args: Arguments, facts: Facts) -> str:
+    def admit(self, value: str, args: Arguments, facts: RequestFacts) -> str:
         try:
             return str(facts.workspace.folder(value))
         except FileNotFoundError as error:
             raise FileNotFoundError(f"{error} These exist: {', '.join(facts.folders[:10])}") from None
 
-    def doubt(self, value: str | None, args: Arguments, facts: Facts) -> Doubt | None:
+    def doubt(self, value: str | None, args: Arguments, facts: RequestFacts) -> Doubt | None:
         try:
             facts.workspace.folder(value or ".")
         except FileNotFoundError:

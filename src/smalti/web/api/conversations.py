@@ -8,11 +8,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path
 from pydantic import BaseModel, Field
 
-from smalti.concurrency import off_loop
 from smalti.errors import SmaltiError
 from smalti.evidence import MARKS, lines_about
 from smalti.files.writers.grids import escaped
-from smalti.language import language_of
+from smalti.system.concurrency import off_loop
+from smalti.text.language import language_of
 from smalti.web import conversations
 from smalti.web.conversations import Conversation, ConversationSummary
 from smalti.web.failures import Conflict

@@ -10,8 +10,8 @@ from typing import IO, Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from smalti.concurrency import off_loop
 from smalti.errors import UsageError
+from smalti.system.concurrency import off_loop
 from smalti.web import browsing
 from smalti.web.indexing import IndexState
 from smalti.web.limits import Limit

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 from smalti.errors import NoteChanged
-from smalti.language import fold
 from smalti.memory import SHARED, Memory, Note
 from smalti.memory.proposals import Proposal
+from smalti.text.language import fold
 from smalti.web.failures import Conflict
 from smalti.web.limits import Limit
 from smalti.web.service import Served

@@ -5,7 +5,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from smalti.concurrency import off_loop
+from smalti.system.concurrency import off_loop
 from smalti.web.elements import Element
 from smalti.web.limits import MAX_UPLOAD_BYTES, JsonObject
 from smalti.web.markdown import elements_of

@@ -10,15 +10,16 @@ from fastapi import APIRouter, Path, Query
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from smalti.agent import Decision
+from smalti.agent.extensions.prompt_record import requests_in
 from smalti.agent.journal import SUB_RUN_MARK, is_going, read_journal
-from smalti.agent.prompts import requests_in
-from smalti.agent.run_index import DAMAGED, RunFilter, RunSummary, indexed_runs, models_of_runs, run_cursors
-from smalti.concurrency import off_loop
+from smalti.agent.journal.index import DAMAGED, RunFilter, RunSummary, indexed_runs, models_of_runs
+from smalti.agent.journal.storage import run_cursors
 from smalti.events import ApprovalRequested, Event, ModelAsked, SubRunEvent
 from smalti.evidence import Assurance, Evidence
 from smalti.files.undo import undo
 from smalti.messages import ToolCall, to_json
 from smalti.models.chat_wire import encode_messages
+from smalti.system.concurrency import off_loop
 from smalti.web import conversations
 from smalti.web.failures import Conflict, NotFound
 from smalti.web.limits import JsonObject, Limit
@@ -141,7 +142,7 @@ def get_run(run_id: str, service: Served) -> Run:
     rests = summary.status not in ("success", "running")
     return Run(
         **dict(summary),
-        **dict(outputs_of_run(run_id, site.workspace)),
+        **dict(outputs_of_run(run_id, site)),
         **{
             name: getattr(result, name)
             for name in ("request", "answer", "evidence", "error", "unknown_outcomes")

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from smalti.agent.agent import TOOL_SECONDS
 from smalti.agent.journal import latest_tool_results
-from smalti.concurrency import off_loop
 from smalti.errors import unknown_tool_message
 from smalti.messages import ToolMessage, new_call_id, new_run_id
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts, Tool, execute
 from smalti.tools.statistics import call_statistics
 from smalti.web.failures import NotFound
@@ -71,7 +71,7 @@ async def run_tool(name: str, arguments: JsonObject, service: Served) -> CallRes
     facts = Facts(workspace, {name: tool})
     message = await execute(new_call_id(), name, arguments, facts, timeout=TOOL_SECONDS)
     service.calls_by_hand.appendleft((time.time(), message))
-    outputs = await off_loop(partial(outputs_of, run_id, [message], workspace))
+    outputs = await off_loop(partial(outputs_of, run_id, [message], service.site))
     return CallResult(**dict(message), files=outputs.files)
 
 

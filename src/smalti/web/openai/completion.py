@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from smalti import events
 from smalti.agent import Agent, Extension, RunResult
 from smalti.agent.agent import check_prompt
-from smalti.agent.extension import Proceed
-from smalti.agent.loop import Listener, Run
+from smalti.agent.extension import Listener, Proceed, RunContext
 from smalti.calling import Reply
 from smalti.calling.strategy import ROLE
-from smalti.concurrency import off_loop
 from smalti.errors import AnswerCutOff, StopRun, UsageError
 from smalti.messages import AssistantMessage, ToolCall, media_in
 from smalti.models.base import Completion, Request
+from smalti.system.concurrency import off_loop
 from smalti.tools import Facts
 from smalti.web.failures import HttpError, NoAnswer, TooLong, Unavailable
 from smalti.web.live import LiveRun
@@ -101,10 +100,10 @@ class ChatCompletion:
 class _AsAsked(Extension):
     """The caller's sampling holds, and a reply that reaches the limit ends the run."""
 
-    def __init__(self, sampling: dict[str, Any], run: Run | None = None) -> None:
+    def __init__(self, sampling: dict[str, Any], run: RunContext | None = None) -> None:
         self._sampling, self._run = sampling, run
 
-    def for_run(self, run: Run) -> Extension:
+    def for_run(self, run: RunContext) -> Extension:
         return _AsAsked(self._sampling, run)
 
     async def around_model(self, request: Request, proceed: Proceed[Request, Completion]) -> Completion:
@@ -115,7 +114,7 @@ class _AsAsked(Extension):
         reply = await proceed(facts)
         if reply.cut_off and reply.problem:
             text = reply.problem.text if isinstance(reply.problem, AnswerCutOff) else ""
-            self._run.record(events.ReplyDiscarded(reason="it was cut off", raw=reply.raw, usage=reply.usage))
+            self._run.record(reply.discarded("it was cut off"))
             raise StopRun("answer_cut_off", "The reply reached the limit on its length.", text)
         if (
             not facts.tools

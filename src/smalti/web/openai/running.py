@@ -8,9 +8,9 @@ from functools import partial
 
 from fastapi import Request
 
-from smalti.concurrency import off_loop
 from smalti.events import TextDelta
 from smalti.messages import new_run_id
+from smalti.system.concurrency import off_loop
 from smalti.web.live import LiveRun
 from smalti.web.openai.completion import ChatCompletion, Ending
 from smalti.web.openai.settled_text import HOLD_SECONDS, SettledText

@@ -25,10 +25,9 @@ router = APIRouter(tags=["OpenAI"])
 @router.post("/responses", responses={200: {"content": {EventStream.media_type: {}}}})
 async def create_response(asked: ResponseRequest, request: Request, service: Served) -> Response:
     """As a chat completion is answered, in the shape of the Responses API."""
-    items = service.responses.items_of(asked)
-    answering = _Answering(
-        asked, items, await start(asked.as_chat(items), request, service), service.responses
-    )
+    kept: KeptResponses = request.app.state.responses
+    items = kept.items_of(asked)
+    answering = _Answering(asked, items, await start(asked.as_chat(items), request, service), kept)
     if asked.stream:
         return EventStream(_numbered(answering.events()))
     return Json(answering.finished(answering.running.ending.text))
