@@ -7,6 +7,7 @@ from support.chat_server import calls, says
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+LIFE_OF_A_RUN = re.search("```text\n(.*)", (ROOT / "docs/reading.md").read_text(encoding="utf-8"))[1]
 
 
 def run_examples(page):
@@ -27,16 +28,19 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     ("page", "printed"),
     [
-        ("tools.md", "{'result': 100.0}\n"),
+        ("tools.md", "{'result': 100.0}\nchecked\n"),
         ("calling.md", "One moment. clock\n"),
-        ("architecture.md", ""),
+        ("extensions.md", "Error: This agent may not write files.\nThe tokens are used up.\n"),
+        ("streaming.md", "The flour comes on Friday. (unchecked)\n['success', 'success'] run_ended\n"),
+        ("reading.md", f"{LIFE_OF_A_RUN} ['expression']\n"),
+        ("reading.zh.md", f"{LIFE_OF_A_RUN} ['expression']\n"),
         ("answers.md", "checked call\n"),
         ("safety.md", ""),
-        ("long-work.md", "14\n"),
+        ("output.md", "14\n"),
         ("memory.md", "The gate code is now 9020. 2\n"),
         ("plans.md", "42\n"),
         ("moving.md", "17 sacks.\n"),
-        ("../CONTRIBUTING.md", "olleH\n"),
+        ("../CONTRIBUTING.md", "checked\nolleH\n"),
     ],
 )
 def test_examples_run(page, printed, capsys):
