@@ -1,6 +1,9 @@
+import gc
 import os
 import signal
 import socket
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -21,6 +24,19 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_finish():
+    """Each full collection would look through all that the tests have imported."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    """pytest's own `mktemp` lists all earlier folders each time."""
+    top = tmp_path_factory.mktemp("state")
+    return lambda: Path(tempfile.mkdtemp(dir=top))
+
+
 @pytest.fixture(scope="session")
 def closed_port():
     with socket.socket() as held:
@@ -29,15 +45,15 @@ def closed_port():
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch, closed_port):
+def home(new_folder, monkeypatch, closed_port):
     """Each test has state of its own, and none of the user's settings."""
     for name in [name for name in os.environ if name.startswith("SMALTI_")]:
         monkeypatch.delenv(name)
-    folder = tmp_path_factory.mktemp("home")
+    folder = new_folder()
     monkeypatch.setenv("SMALTI_HOME", str(folder))
     monkeypatch.setenv("SMALTI_ENGINE", "bundled")  # not a llama-server that happens to be installed
     monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{closed_port}")  # nor the user's own Ollama
-    monkeypatch.chdir(tmp_path_factory.mktemp("current"))  # away from any .env
+    monkeypatch.chdir(new_folder())  # away from any .env
     yield folder
     os.environ["SMALTI_HOME"] = str(folder)
     for engine in running_engines():

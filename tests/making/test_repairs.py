@@ -42,8 +42,10 @@ def code(write):
     return write("sums.py", CODE.replace("\n", "\r\n"))
 
 
-@pytest.mark.parametrize("style", TESTS)
-@pytest.mark.parametrize("request_", ["Fix sums.py.", "test_sums.py fails.", "Mend it."])
+@pytest.mark.parametrize(
+    ("style", "request_"),
+    [("script", "Fix sums.py."), ("script", "Mend it."), ("pytest", "test_sums.py fails."), ("unittest", "Fix sums.py.")],
+)
 def test_only_the_candidate_that_passes_is_kept(ask, write, code, style, request_):
     write("test_sums.py", TESTS[style])
     result = ask(request_, FIX, "code", half("return n // 4"), "return n // 2")

@@ -53,16 +53,18 @@ def test_the_faster_program_is_used_and_is_timed_only_once(tiny, own, reading, c
     assert [engine.program for engine in running_engines()] == [chosen]
 
 
-@pytest.mark.parametrize(
-    ("flaw", "words"),
-    [("old", "invalid argument"), ("other processor", "ended with code -4"), ("wrong sums", "in place of")],
-)
-def test_a_flawed_program_is_passed_over_and_the_doctor_says_why(tiny, own, flaw, words):
+@pytest.mark.parametrize(("flaw", "words"), [("other processor", "ended with code -4"), ("wrong sums", "in place of")])
+def test_a_flawed_program_is_passed_over(tiny, own, flaw, words):
     write_program(own, flaw)
-    assert ensure_engine(tiny, "tiny").program == "bundled"
+    engine = ensure_engine(tiny, "tiny")
+    faults = [json.loads(file.read_text())["fault"] for file in engine.log.parent.glob("trial-*.json")]
+    assert engine.program == "bundled" and words in "".join(faults)
+
+
+def test_the_doctor_says_why_a_program_is_passed_over(tiny, own):
+    write_program(own, "old")
     (line,) = [line for line in smalti("doctor", "-m", tiny).stdout.splitlines() if str(own) in line]
-    assert line.startswith("warning")
-    assert words in line
+    assert line.startswith("warning") and "invalid argument" in line
 
 
 @pytest.mark.parametrize(("cause", "afterwards"), [("SIGSEGV", "bundled"), ("SIGKILL", "yours")])

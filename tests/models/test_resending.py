@@ -16,6 +16,10 @@ class Closing(Handler):
     protocol_version = "HTTP/1.1"
     has_answered = False
 
+    def do_GET(self):
+        self.close_connection = self.command == "GET"  # a look at the server, whose reply states no length
+        super().do_GET()
+
     def do_POST(self):
         self.server.requests += 1
         if self.has_answered or not self.server.responses[0]:

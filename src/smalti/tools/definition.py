@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints, overload
 
@@ -130,7 +130,7 @@ class Tool:
 
     parameters: Schema
     groundings: dict[str, Grounding]
-    suppliers: dict[str, Supplier]
+    suppliers: Mapping[str, Supplier] = {}
     """For each parameter that the model is not shown, what gives its value."""
 
     def __init__(self, function: Callable[..., Any]) -> None:

@@ -20,7 +20,7 @@ class SchemaTool(Tool):
     ) -> None:
         self.function, self.signature = function, inspect.signature(function)
         self.name, self.description, self.options = name, " ".join(description.split()), options
-        self.injected, self.suppliers, self.groundings = [], {}, {}
+        self.injected, self.groundings = [], {}
         self._schema = schema
         self.parameters = as_parameters(schema.written)
 
