@@ -60,8 +60,8 @@ def specialists_grammars(folder):
         ),
         "names": (
             table_prompts.grammar_with(["t", "货款"]),
-            ["SELECT sum(货款) FROM t;"],
-            ["SELECT cost FROM t;"],
+            ["SELECT sum(货款) FROM t;", "SELECT DISTINCT 货款, count(DISTINCT 货款) AS 单数 FROM t;"],
+            ["SELECT cost FROM t;", "SELECT * FROM t;", "SELECT DISTINCT * FROM t;"],
         ),
         "steps": (
             planning._grammar(["销售.csv"], asked),

@@ -8,17 +8,18 @@ from smalti.specialists.prompt import Prompt
 PLAN_FIRST = " Plan first."
 PLANNED = r'root ::= "-- Needs " [^\n]{1,150} "\n" ("SELECT " | "WITH ") [^;]+ ";"'
 
-_SQL_WORDS = """SELECT DISTINCT FROM JOIN LEFT USING ON WHERE AND OR NOT IN LIKE BETWEEN IS NULL GROUP ORDER BY HAVING ASC
+_SQL_WORDS = """SELECT FROM JOIN LEFT USING ON WHERE AND OR NOT IN LIKE BETWEEN IS NULL GROUP ORDER BY HAVING ASC
 DESC LIMIT FILTER CASE WHEN THEN ELSE END count sum avg min max median stddev corr abs round year month day"""
 
 
 def grammar_with(names: Iterable[str], opening: str = '"SELECT " "("* word') -> str:
-    """For SQL that has no other name. Left free, a model translates a Chinese column's name into English.
+    """For SQL that reads no other name. Left free, a model translates a Chinese column's name into English.
 
-    A query cannot open with `*`, which is the easiest way around a name that is refused.
+    A query cannot open with `*` or `DISTINCT *`, which are the easiest ways around a name that is refused.
     """
-    words = write_choice_grammar([*_SQL_WORDS.split(), *names]).replace("root", "word", 1)
-    item = r"""(word | [0-9]+ | "'" [^'\n]* "'")"""
+    known = write_choice_grammar([*_SQL_WORDS.split(), *names]).replace("root", "known", 1)
+    words = f'word ::= "DISTINCT "? known\n{known}'
+    item = r"""(word | "AS " [^ ,()\n;]{1,30} | [0-9]+ | "'" [^'\n]* "'")"""
     return f'root ::= {opening} ([ ,.()*/+=<>!-] {item}?)* ";"\n{words}'
 
 
