@@ -28,6 +28,8 @@ class Counting(Extension):
 
 agent = assert_type(Agent("smol", [stock], output_type=Delivery), Agent[Delivery])
 assert_type(agent.run("?"), RunResult[Delivery])
+assert_type(agent.replace(deps=1), Agent[Delivery])
+assert_type(agent.replace(output_type=int), Agent[Any])
 assert_type(agent.stream("?").result, RunResult[Delivery])
 assert_type(Agent(output_type=list[Delivery]).resume(), RunResult[list[Delivery]])
 either: Agent[int | str] = Agent(output_type=int | str)

@@ -44,7 +44,12 @@ def code(write):
 
 @pytest.mark.parametrize(
     ("style", "request_"),
-    [("script", "Fix sums.py."), ("script", "Mend it."), ("pytest", "test_sums.py fails."), ("unittest", "Fix sums.py.")],
+    [
+        ("script", "Fix sums.py."),
+        ("script", "Mend it."),
+        ("pytest", "test_sums.py fails."),
+        ("unittest", "Fix sums.py."),
+    ],
 )
 def test_only_the_candidate_that_passes_is_kept(ask, write, code, style, request_):
     write("test_sums.py", TESTS[style])

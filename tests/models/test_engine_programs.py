@@ -53,7 +53,9 @@ def test_the_faster_program_is_used_and_is_timed_only_once(tiny, own, reading, c
     assert [engine.program for engine in running_engines()] == [chosen]
 
 
-@pytest.mark.parametrize(("flaw", "words"), [("other processor", "ended with code -4"), ("wrong sums", "in place of")])
+@pytest.mark.parametrize(
+    ("flaw", "words"), [("other processor", "ended with code -4"), ("wrong sums", "in place of")]
+)
 def test_a_flawed_program_is_passed_over(tiny, own, flaw, words):
     write_program(own, flaw)
     engine = ensure_engine(tiny, "tiny")

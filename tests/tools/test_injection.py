@@ -1,6 +1,6 @@
 import sqlite3
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from typing import Annotated, NamedTuple, Protocol
 
 import pytest
 
@@ -9,7 +9,7 @@ from smalti.errors import UsageError
 from smalti.messages import ToolCall
 from smalti.models import ScriptedModel
 from smalti.skills import task
-from smalti.tools import Tool, ToolCache
+from smalti.tools import Facts, Tool, ToolCache
 
 
 class User(NamedTuple):
@@ -92,3 +92,32 @@ def test_a_generic_type_goes_by_its_class_and_an_uncheckable_one_is_refused():
     assert Agent(calling("price"), [price], deps={"tea": 7}).run("Tea?").answer == "7"
     with pytest.raises(UsageError, match="runtime_checkable"):
         Tool(count)
+
+
+@pytest.mark.parametrize(
+    "hint", [Annotated[Injected[User] | None, "signed in"], Injected[User] | None, Injected[User | None]]
+)
+def test_the_mark_holds_inside_unions_and_annotations(hint):
+    def who(user: hint) -> str:
+        return user.name if user else "nobody"
+
+    assert not Tool(who).parameters["properties"]
+    assert Agent(calling("who"), [who], deps=User("Ann")).run("Who?").answer == "Ann"
+    assert Agent(calling("who"), [who]).run("Who?").answer == "nobody"
+
+
+def test_a_mark_inside_a_container_is_refused():
+    def who(users: list[Injected[User]]) -> str: ...
+
+    with pytest.raises(UsageError, match=r"who cannot be a tool: .* the whole type of users\.$"):
+        Tool(who)
+
+
+def test_a_tool_that_reaches_them_through_its_facts_is_not_cached():
+    @tool(read_only=True, cacheable=True)
+    def me(facts: Facts) -> str:
+        return facts.deps[0].name
+
+    cache = ToolCache()
+    for name in ("Ann", "Bo"):
+        assert Agent(calling("me"), [me], cache=cache, deps=User(name)).run("Who?").answer == name

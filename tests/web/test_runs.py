@@ -226,3 +226,14 @@ def test_a_damaged_journal_hides_no_other_run(app, server, home):
     (home / "runs" / f"{damaged['run_id']}.jsonl").write_text("{\n")
     assert [run["run_id"] for run in app.json("runs")] == [whole["run_id"]]
     assert len(app.json("conversations")) == 1
+
+
+def test_a_file_that_a_tool_names_in_its_result_is_listed(serve, server, write):
+    source = """
+def stamp(data_root) -> dict:
+    (data_root / "stamp.txt").write_text("paid")
+    return {"generated_file_path": str(data_root / "stamp.txt")}
+"""
+    app = serve(functions=[str(write("own.py", source))])
+    server.will(calls("stamp"), says("Done."))
+    assert [file["path"] for file in app.run("Stamp it")["files"]] == ["stamp.txt"]

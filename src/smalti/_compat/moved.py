@@ -1,6 +1,7 @@
 """Import paths of earlier releases. Each still imports, and takes its names from where they are now."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -51,10 +52,18 @@ class _OldModule(ModuleType):
     """Loads nothing until one of its names is used."""
 
     def __getattr__(self, name: str) -> Any:
-        for path in () if name.startswith("__") else MOVED[self.__name__.removeprefix("smalti.")]:
-            if hasattr(module := import_module(f"smalti.{path}"), name):
+        if name == "__all__":
+            return dir(self)
+        for module in () if name.startswith("__") else self._new_places():
+            if hasattr(module, name):
                 return getattr(module, name)
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return sorted({name for module in self._new_places() for name in vars(module) if name[0] != "_"})
+
+    def _new_places(self) -> Iterator[ModuleType]:
+        return (import_module(f"smalti.{path}") for path in MOVED[self.__name__.removeprefix("smalti.")])
 
 
 def keep_old_paths(package_name: str) -> None:
@@ -68,3 +77,4 @@ def keep_old_paths(package_name: str) -> None:
             setattr(package, name, old)
     for old_name, name in _RENAMED.get(package_name.removeprefix("smalti."), {}).items():
         setattr(package, old_name, getattr(package, name))
+        package.__all__.append(old_name)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime, timezone
 from types import UnionType
-from typing import TYPE_CHECKING, Any, Generic, _SpecialForm
+from typing import TYPE_CHECKING, Any, Generic, _SpecialForm, overload
 
 from smalti import events, settings
 from smalti.agent.approvals import Approver, Decision, having_decided
@@ -104,6 +104,10 @@ class Agent(Generic[Output]):
         self._output = None if output_type is None else StructuredOutput(output_type)
         self.model = model if isinstance(model, Model) else open_model(model)  # last: it may be a download
 
+    @overload
+    def replace(self, *, output_type: Any, **changes: Any) -> "Agent[Any]": ...
+    @overload
+    def replace(self, **changes: Any) -> "Agent[Output]": ...
     def replace(self, **changes: Any) -> "Agent[Any]":
         """The same agent but for these arguments, such as another `system_prompt` for the next turn."""
         return Agent(**{name: value for name, value in vars(self).items() if name[0] != "_"} | changes)

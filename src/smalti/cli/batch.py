@@ -31,7 +31,10 @@ def batch(
         typer.Option("--out", "-o", metavar="FILE", help="The results. By default, NAME.results.jsonl."),
     ] = None,
     column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Where the requests stand. By default, `prompt`.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Where the requests stand. By default, `prompt` or a name like it."
+        ),
     ] = None,
     base_url: options.BaseUrls = None,
     concurrency: options.Concurrency = None,

@@ -21,7 +21,9 @@ _FORM = "NAME[:TYPE[:DESCRIPTION]]"
 
 def extract(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="An xlsx, CSV or JSONL file.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="An xlsx, CSV, TSV or JSONL file.")
+    ],
     field: Annotated[
         list[str] | None,
         typer.Option("--field", "-f", metavar=_FORM, help="A column: text, number or date. May be repeated."),

@@ -1,6 +1,5 @@
 """Opens the web app on the course's configs."""
 
-import os
 import sys
 from collections.abc import Mapping
 from importlib.util import cache_from_source
@@ -17,7 +16,6 @@ from smalti.course.script import MODES, parser_for, run_script
 from smalti.course.tools_config import Toolset
 from smalti.errors import UsageError
 from smalti.memory import SHARED, Memory
-from smalti.messages import ToolMessage
 from smalti.planning import planning_agent
 from smalti.tools import Tool
 from smalti.web import Choices, Site
@@ -129,10 +127,6 @@ class CourseSite(Site):
         return made_up.model_copy(
             update={kind: args for kind, args in written.items() if isinstance(args, dict)}
         )
-
-    def files_named_in(self, result: ToolMessage) -> list[Path]:
-        path = (result.result.output or {}).get("generated_file_path")
-        return [Path(os.path.realpath(path))] if isinstance(path, str) and path.isprintable() else []
 
     @staticmethod
     def _shown(folder: Path) -> str:

@@ -24,7 +24,7 @@ class _Try(Generic[Job, Done]):
 
 
 def spread(
-    jobs: Iterable[Job], pool: Pool[Job, Done], fault_of: Callable[[Done], str | None] = lambda done: None
+    jobs: Iterable[Job], crew: Pool[Job, Done], fault_of: Callable[[Done], str | None] = lambda done: None
 ) -> Iterator[Done]:
     """What each job gave, as it finishes. `fault_of` tells when the server may be to blame.
 
@@ -32,17 +32,17 @@ def spread(
     """
     new = (_Try[Job, Done](job) for job in jobs)
     again: list[_Try[Job, Done]] = []
-    free, failures, in_hand = dict(enumerate(pool.slots)), Counter[int](), 0
+    free, failures, in_hand = dict(enumerate(crew.slots)), Counter[int](), 0
     finished: SimpleQueue[tuple[_Try[Job, Done], int, Future[Done]]] = SimpleQueue()
 
     def next_for(server: int) -> _Try[Job, Done] | None:
         if retry := next((waiting for waiting in again if server not in waiting.failed_on), None):
             again.remove(retry)
             return retry
-        return next(new, None) if len(again) < sum(pool.slots) else None
+        return next(new, None) if len(again) < sum(crew.slots) else None
 
     def begin(attempt: _Try[Job, Done], server: int) -> None:
-        pool.submit(attempt.job, server).add_done_callback(lambda done: finished.put((attempt, server, done)))
+        crew.submit(attempt.job, server).add_done_callback(lambda done: finished.put((attempt, server, done)))
 
     fault = None
     while True:

@@ -17,6 +17,7 @@ from smalti.skills.tables import table_analyzer
 from smalti.skills.todos import todo
 from smalti.skills.web import web_fetch, web_search
 from smalti.skills.writing import delete, edit_file, write_file
+from smalti.tools.definition import options_of
 
 __all__ = [
     "apply_changes",
@@ -87,7 +88,11 @@ TOOLSETS: dict[str, tuple[Skill, ...]] = {
 WITH_MEMORY_TOOLS = ("default", "long", "memory")
 """With these, a command also offers its memory's tools."""
 SKILLS = {skill.__name__: skill for skills in TOOLSETS.values() for skill in skills}
-STANDING_ALONE = [skill for skill in SKILLS.values() if skill not in (todo, task, *_SPECIALISTS, *_STAGING)]
+STANDING_ALONE = [
+    skill
+    for skill in SKILLS.values()
+    if skill not in (todo, task, *_STAGING) and not options_of(skill).is_specialist
+]
 """Those that make sense outside a run."""
 REACHING_OUT = ("web_search", "web_fetch", "execute")
 """Those that may deal with more than the workspace."""

@@ -125,6 +125,11 @@ def tool(function: Function | None = None, /, **options: Any) -> Function | Call
     return mark(function) if function else mark
 
 
+def options_of(function: Callable[..., Any]) -> ToolOptions:
+    options: ToolOptions = getattr(function, "tool_options", ToolOptions())
+    return options
+
+
 class Tool:
     """What Smalti reads from a function."""
 
@@ -141,7 +146,7 @@ class Tool:
         self.name: str = getattr(declared, "__name__", type(declared).__name__)
         if not re.fullmatch(r"[^\W\d][\w-]*", self.name):
             raise UsageError(f"A tool needs a name, and {self.name} is not one. Define it with `def`.")
-        self.options: ToolOptions = getattr(declared, "tool_options", ToolOptions())
+        self.options = options_of(declared)
         docstring = docstring_parser.parse(_docstring_of(declared))
         self.description = " ".join((docstring.description or "").split())
         bound = function.keywords if isinstance(function, functools.partial) else {}
@@ -162,6 +167,8 @@ class Tool:
             self.validator = self._build_validator(visible)
             descriptions = {entry.arg_name: entry.description or "" for entry in docstring.params}
             self.parameters = parameters_schema(self.validator, descriptions)
+        except UsageError as error:
+            raise UsageError(f"{self.name} cannot be a tool: {error}") from None
         except (NameError, TypeError, ValueError, PydanticUserError) as error:
             raise UsageError(
                 f"{self.name} cannot be a tool: {str(error).splitlines()[0].split('. ')[0]}. "

@@ -73,7 +73,8 @@ async def execute(
         arguments |= tool.injected_values(facts)
         if ask and await _was_asked_for(tool, call, arguments, ask):
             started = time.perf_counter()
-        is_cacheable = tool.options.cacheable and not tool.dependencies  # no key can stand for their state
+        sees_deps = tool.dependencies or (facts.deps and any(value is facts for value in arguments.values()))
+        is_cacheable = tool.options.cacheable and not sees_deps  # no key can stand for their state
         running = _run(tool, call, arguments, facts, cache if is_cacheable else None)
         message = await _in_time(running, tool, tool.options.timeout or timeout)
     except (StopRun, StorageError):

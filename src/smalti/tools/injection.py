@@ -44,15 +44,19 @@ class Dependency:
 
 def supplier_for(parameter: inspect.Parameter, hint: Any) -> Supplier | None:
     """None for a parameter that the model fills in."""
-    choices = _choices_in(hint)
-    marked = [get_args(choice)[0] for choice in choices if _MARK in getattr(choice, "__metadata__", ())]
-    classes = _classes_of(marked[0]) if marked else [c for c in (hint, *get_args(hint)) if type(c) is type]
+    choices, marked = _choices_in(hint), _is_marked(hint)
+    if any(map(_is_marked, choices)):
+        raise UsageError(f"Injected must stand around the whole type of {parameter.name}.")
+    classes = _classes_of(choices) if marked else [c for c in (hint, *get_args(hint)) if type(c) is type]
     if any(issubclass(kind, RequestFacts) for kind in classes):
         return lambda facts: facts
     if Workspace in classes:
         return lambda facts: facts.workspace
     if marked:
-        return Dependency(parameter, tuple(classes))
+        is_none_by_default = type(None) in choices and parameter.default is parameter.empty
+        return Dependency(
+            parameter.replace(default=None) if is_none_by_default else parameter, tuple(classes)
+        )
     if attribute := _FOLDERS_BY_NAME.get(parameter.name):
         wants_text = str in (hint, *get_args(hint))
         return lambda facts: (str if wants_text else Path)(getattr(facts.workspace, attribute))
@@ -64,16 +68,25 @@ def as_deps(given: object) -> tuple[object, ...]:
     return tuple(given) if isinstance(given, list | tuple) and type(given) in (list, tuple) else (given,)
 
 
-def _choices_in(hint: Any) -> tuple[Any, ...]:
-    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+def _is_marked(hint: Any) -> bool:
+    return _MARK in getattr(hint, "__metadata__", ()) or any(map(_is_marked, get_args(hint)))
 
 
-def _classes_of(hint: Any) -> list[type]:
-    classes = [get_origin(choice) or choice for choice in _choices_in(hint) if choice is not type(None)]
+def _choices_in(hint: Any) -> list[Any]:
+    """The types that a value may have, without their annotations."""
+    if get_origin(hint) is Annotated:
+        return _choices_in(get_args(hint)[0])
+    if get_origin(hint) in (Union, UnionType):
+        return [choice for member in get_args(hint) for choice in _choices_in(member)]
+    return [hint]
+
+
+def _classes_of(choices: Sequence[Any]) -> list[type]:
+    classes = [get_origin(choice) or choice for choice in choices if choice is not type(None)]
     try:
         isinstance(None, tuple(classes))
     except TypeError:
         raise UsageError(
-            f"Injected takes a class, or a protocol that is marked runtime_checkable, and not {hint}."
+            f"Injected takes a class, or a protocol that is marked runtime_checkable, and not {choices[0]}."
         ) from None
     return classes

@@ -1,5 +1,6 @@
 """What a run did to files, and what a call that waits would do."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -49,7 +50,7 @@ def outputs_of_run(run_id: str, site: Site) -> Outputs:
 
 def outputs_of(run_id: str, results: Iterable[ToolMessage], site: Site) -> Outputs:
     workspace, effects = site.workspace, effects_of(run_id)
-    named = {path: Entry(kind="file") for result in results for path in site.files_named_in(result)}
+    named = {path: Entry(kind="file") for result in results for path in _files_named_in(result)}
     files, changed, removed, elsewhere = [], list[str](), [], []
     for path, left in (named | effects.left_as).items():
         if not (location := location_of(path, workspace)):
@@ -97,3 +98,9 @@ def _content_of(path: Path) -> str:
 @lru_cache(maxsize=16_384)
 def _hash_of(path: Path, state: str) -> str:
     return Entry.at(path).content
+
+
+def _files_named_in(result: ToolMessage) -> list[Path]:
+    """A tool that writes a file by itself, and not through the workspace, names it by this key."""
+    path = (result.result.output or {}).get("generated_file_path")
+    return [Path(os.path.realpath(path))] if isinstance(path, str) and path.isprintable() else []

@@ -4,7 +4,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,7 +14,6 @@ from smalti.agent.grants import is_granted
 from smalti.errors import UsageError
 from smalti.events import ApprovalRequested, RunStarted
 from smalti.memory import Memory, scope_of
-from smalti.messages import ToolMessage
 from smalti.tools import Tool, Workspace
 from smalti.web.failures import Conflict
 from smalti.web.samples import Samples, samples_for
@@ -71,10 +69,6 @@ class Site(ABC):
 
     def samples(self, tool: Tool) -> Samples:
         return samples_for(tool, self.workspace)
-
-    def files_named_in(self, result: ToolMessage) -> list[Path]:
-        """Files that a call made other than through the workspace, which keeps its own record."""
-        return []
 
     async def refresh_options(self) -> None:  # noqa: B027 (most sites have nothing to ask)
         """Asks whatever else has a say in them, such as the model's server."""
