@@ -122,7 +122,9 @@ class FastEmbedder(Embedder):
 
     def can_read(self, text: str) -> bool:
         """An English model has few Chinese characters, and its vectors for Chinese are noise."""
-        tokens = self._model.model.tokenizer.encode(text, add_special_tokens=False).tokens
+        tokenizer = self._model.model.tokenizer
+        # From tokenizers 1.0, an encoding holds only the ids.
+        tokens = [tokenizer.id_to_token(n) for n in tokenizer.encode(text, add_special_tokens=False).ids]
         return sum(token.lower() in ("[unk]", "<unk>") for token in tokens) <= len(tokens) / 5
 
     @property
