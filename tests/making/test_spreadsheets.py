@@ -102,6 +102,27 @@ def test_tables_with_the_same_columns_are_also_one(make, write, workspace, sql, 
     assert rows_of(workspace / "a.csv")[1:] == rows and result.prompts[1].count("CREATE TABLE") == 1
 
 
+@pytest.mark.parametrize("columns", ["file, k, n", "file AS source, *", "row_id, n, K"])
+def test_an_added_column_does_not_keep_repeated_rows_apart(make, write, workspace, columns):
+    write("may.csv", "k,n\na,1\nb,2\n")
+    write("june.csv", "k,n\nb,2\nc,3\n")
+    queries = [
+        f"SELECT DISTINCT {columns} FROM all_rows",
+        *twice("SELECT DISTINCT * FROM all_rows ORDER BY n"),
+    ]
+    result = make("Join them, each row once.", "query may.csv, june.csv -> a.csv", *queries)
+    assert rows_of(workspace / "a.csv") == [["k", "n"], ["a", "1"], ["b", "2"], ["c", "3"]]
+    assert "DISTINCT keeps repeated rows" in result.prompts[2]
+
+
+def test_a_columns_values_can_be_listed_for_each_file(make, write, workspace):
+    write("may.csv", "k,n\nb,1\nb,2\n")
+    write("june.csv", "k,n\nb,2\n")
+    sql = "SELECT DISTINCT file, k FROM all_rows ORDER BY file"
+    make("Which k has each file?", "query may.csv, june.csv -> a.csv", *twice(sql))
+    assert rows_of(workspace / "a.csv")[1:] == [["june", "b"], ["may", "b"]]
+
+
 @pytest.mark.parametrize("times", [1, 600])
 def test_queries_that_differ_only_in_repeated_rows_do_not_agree(make, write, workspace, times):
     write("n.csv", "n\n" + "\n".join(map(str, [*range(2 * times), 0])))

@@ -112,6 +112,7 @@ async def selection_for(
         def run(sql: str) -> Result:
             result = database.query(sql)
             _refuse_stacking_twice(sql)
+            _refuse_keeping_repeats_apart(sql, database)
             if (own := _without_added_columns(sql, database)) != sql:
                 result = database.query(own)
             count = _count(result, database)
@@ -146,6 +147,23 @@ def _refuse_stacking_twice(sql: str) -> None:
         )
         if are_its_rows and not all(side.args.get("where") for side in sides):
             raise InvalidArgument(f"{STACK} already has the rows of every file. Select from it only once.")
+
+
+def _refuse_keeping_repeats_apart(sql: str, database: Database) -> None:
+    """A model that lists every column also lists those that Smalti added, which tell repeats apart."""
+    for select in sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Select):
+        tables = [table.name.lower() for table in select.find_all(exp.Table) if table.parent_select is select]
+        distinct = select.args.get("distinct")
+        if not distinct or distinct.args.get("on") or len(tables) != 1 or tables[0] not in database.tables:
+            continue
+        added = {ROW_NUMBER, *([ORIGIN] if tables == [STACK] else [])}
+        own = {column.name for column in database.tables[tables[0]].columns} - added
+        named = {item.unalias().name.lower() for item in select.expressions}
+        if (culprits := named & added) and (own <= named or select.is_star):
+            raise InvalidArgument(
+                f"With {' and '.join(sorted(culprits))} selected, DISTINCT keeps repeated rows. "
+                "Write SELECT DISTINCT * instead."
+            )
 
 
 def _without_added_columns(sql: str, database: Database) -> str:
