@@ -160,10 +160,8 @@ def _refuse_keeping_repeats_apart(sql: str, database: Database) -> None:
         own = {column.name for column in database.tables[tables[0]].columns} - added
         named = {item.unalias().name.lower() for item in select.expressions}
         if (culprits := named & added) and (own <= named or select.is_star):
-            raise InvalidArgument(
-                f"With {' and '.join(sorted(culprits))} selected, DISTINCT keeps repeated rows. "
-                "Write SELECT DISTINCT * instead."
-            )
+            names = " and ".join(sorted(culprits))
+            raise InvalidArgument(f"With {names} selected, DISTINCT keeps repeated rows. Leave out {names}.")
 
 
 def _without_added_columns(sql: str, database: Database) -> str:
