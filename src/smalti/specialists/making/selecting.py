@@ -152,11 +152,10 @@ def _refuse_stacking_twice(sql: str) -> None:
 def _refuse_keeping_repeats_apart(sql: str, database: Database) -> None:
     """A model that lists every column also lists those that Smalti added, which tell repeats apart."""
     for select in sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Select):
-        tables = [table.name.lower() for table in select.find_all(exp.Table) if table.parent_select is select]
-        distinct = select.args.get("distinct")
+        tables, distinct = _tables_of(select), select.args.get("distinct")
         if not distinct or distinct.args.get("on") or len(tables) != 1 or tables[0] not in database.tables:
             continue
-        added = {ROW_NUMBER, *([ORIGIN] if tables == [STACK] else [])}
+        added = _added_columns(tables)
         own = {column.name for column in database.tables[tables[0]].columns} - added
         named = {item.unalias().name.lower() for item in select.expressions}
         if (culprits := named & added) and (own <= named or select.is_star):
@@ -168,13 +167,22 @@ def _without_added_columns(sql: str, database: Database) -> str:
     """A star stands for the file's own columns. With the row's number, no two rows would ever be alike."""
     tree, is_changed = sqlglot.parse_one(sql, dialect="duckdb"), False
     for select in tree.find_all(exp.Select):
-        tables = {table.name.lower() for table in select.find_all(exp.Table) if table.parent_select is select}
+        tables = _tables_of(select)
         is_needed_outside = select.parent_select is not None and ROW_NUMBER in sql.lower()
-        if tables and tables <= database.tables.keys() and not is_needed_outside:
+        if tables and set(tables) <= database.tables.keys() and not is_needed_outside:
             for star in (item.find(exp.Star) for item in select.expressions if item.is_star):
                 key = "except_" if "except_" in star.arg_types else "except"
                 left_out = {column.name for column in star.args.get(key) or ()}
-                left_out |= {ROW_NUMBER, *([ORIGIN] if tables == {STACK} else [])}
+                left_out |= _added_columns(tables)
                 star.set(key, [exp.column(name) for name in sorted(left_out)])
                 is_changed = True
     return tree.sql("duckdb") if is_changed else sql
+
+
+def _tables_of(select: exp.Select) -> list[str]:
+    """Without those of its subqueries."""
+    return [table.name.lower() for table in select.find_all(exp.Table) if table.parent_select is select]
+
+
+def _added_columns(tables: Sequence[str]) -> set[str]:
+    return {ROW_NUMBER, *([ORIGIN] if set(tables) == {STACK} else [])}
