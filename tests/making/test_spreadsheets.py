@@ -102,17 +102,30 @@ def test_tables_with_the_same_columns_are_also_one(make, write, workspace, sql, 
     assert rows_of(workspace / "a.csv")[1:] == rows and result.prompts[1].count("CREATE TABLE") == 1
 
 
-@pytest.mark.parametrize("columns", ["file, k, n", "file AS source, *", "row_id, n, K"])
-def test_an_added_column_does_not_keep_repeated_rows_apart(make, write, workspace, columns):
+@pytest.mark.parametrize(
+    ("columns", "rows"),
+    [
+        ("file, k, n", [["may", "a", "1"], ["june", "b", "2"], ["june", "c", "3"]]),
+        ("file AS source, *", [["may", "a", "1"], ["june", "b", "2"], ["june", "c", "3"]]),
+        ("row_id, n, K", [["1", "a"], ["2", "b"], ["3", "c"]]),
+    ],
+)
+def test_an_added_column_does_not_keep_repeated_rows_apart(make, write, workspace, columns, rows):
     write("may.csv", "k,n\na,1\nb,2\n")
     write("june.csv", "k,n\nb,2\nc,3\n")
-    queries = [
-        f"SELECT DISTINCT {columns} FROM all_rows",
-        *twice("SELECT DISTINCT * FROM all_rows ORDER BY n"),
-    ]
-    result = make("Join them, each row once.", "query may.csv, june.csv -> a.csv", *queries)
-    assert rows_of(workspace / "a.csv") == [["k", "n"], ["a", "1"], ["b", "2"], ["c", "3"]]
-    assert "DISTINCT keeps repeated rows" in result.prompts[2]
+    sql = f"SELECT DISTINCT {columns} FROM all_rows ORDER BY n"
+    result = make("Join them, each row once.", "query may.csv, june.csv -> a.csv", *twice(sql))
+    assert rows_of(workspace / "a.csv")[1:] == rows
+    assert "are kept once" in result.answer and result.assurance == "unchecked"
+
+
+def test_files_that_share_no_row_are_joined_with_no_doubt(make, write, workspace):
+    write("may.csv", "k,n\na,1\na,1\n")
+    write("june.csv", "k,n\nb,2\n")
+    sql = "SELECT DISTINCT file, k, n FROM all_rows ORDER BY n"
+    result = make("Join them, each row once.", "query may.csv, june.csv -> a.csv", *twice(sql))
+    assert rows_of(workspace / "a.csv")[1:] == [["may", "a", "1"], ["june", "b", "2"]]
+    assert result.assurance == "checked"
 
 
 def test_a_columns_values_can_be_listed_for_each_file(make, write, workspace):

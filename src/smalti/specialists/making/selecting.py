@@ -6,21 +6,23 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 
-import sqlglot
-from sqlglot import exp
-
 from smalti.errors import InvalidArgument
 from smalti.evidence import Answer, Evidence, Query
 from smalti.files.writers.grids import Cell, Measure, Row
+from smalti.specialists.making.added_columns import (
+    refuse_stacking_twice,
+    with_each_row_once,
+    without_added_columns,
+)
 from smalti.specialists.making.planning import Step
 from smalti.specialists.making.prompts import SELECT_ROWS
 from smalti.specialists.making.work import Work
 from smalti.specialists.queries import as_evidence, try_queries, with_table_names
 from smalti.specialists.schema import describe
 from smalti.system.concurrency import off_loop
-from smalti.tables.database import ORIGIN, STACK, Database, Result
+from smalti.tables.database import Database, Result
 from smalti.tables.sources import sources_in
-from smalti.tables.storing import ROW_NUMBER, Column
+from smalti.tables.storing import Column
 
 _MOST_TABLES, _MOST_DESCRIBED = 200, 6
 _SAMPLES = 3
@@ -29,6 +31,10 @@ _NO_TABLE = {"en": "There is no table in {}.", "zh": "{} 里没有表格。"}
 _TOO_MANY = {
     "en": "There are too many different tables. Name those to use.",
     "zh": "不同的表太多了，请指明用哪些。",
+}
+_KEPT_ONCE = {
+    "en": "Rows with the same values are kept once, whichever file they are in.",
+    "zh": "内容相同的行只保留一行，不论来自哪个文件。",
 }
 _NO_ROW = {"en": "No row fits the request.", "zh": "没有符合要求的行。"}
 
@@ -111,12 +117,14 @@ async def selection_for(
 
         def run(sql: str) -> Result:
             result = database.query(sql)
-            _refuse_stacking_twice(sql)
-            _refuse_keeping_repeats_apart(sql, database)
-            if (own := _without_added_columns(sql, database)) != sql:
+            refuse_stacking_twice(sql)
+            if (own := without_added_columns(sql, database)) != sql:
                 result = database.query(own)
-            count = _count(result, database)
-            result = replace(result, row_count=count)
+            result = _counted(result, database)
+            if (once := with_each_row_once(own, database)) != own:
+                fewer = _counted(database.query(once), database)
+                if fewer.row_count != result.row_count:  # the user may have wanted each file's own rows
+                    result = replace(fewer, doubts=[*result.doubts, work.job.in_users_language(_KEPT_ONCE)])
             if result.rows:
                 check(selection_of(result))
             return result
@@ -131,58 +139,8 @@ async def selection_for(
         yield selection_of(result, tries.is_sure)
 
 
-def _count(result: Result, database: Database) -> int:
+def _counted(result: Result, database: Database) -> Result:
     if not result.has_more:
-        return len(result.rows)
+        return replace(result, row_count=len(result.rows))
     ((count,),) = database.all_rows(f"SELECT count(*) FROM ({result.sql})")
-    return int(count)
-
-
-def _refuse_stacking_twice(sql: str) -> None:
-    """Asked to merge files, a model reaches for UNION even when it sees only the merged table."""
-    for union in sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Union):
-        sides = [side.unnest() for side in (union.left, union.right)]
-        are_its_rows = all(
-            s.is_star and [t.name for t in s.find_all(exp.Table)][:1] == [STACK] for s in sides
-        )
-        if are_its_rows and not all(side.args.get("where") for side in sides):
-            raise InvalidArgument(f"{STACK} already has the rows of every file. Select from it only once.")
-
-
-def _refuse_keeping_repeats_apart(sql: str, database: Database) -> None:
-    """A model that lists every column also lists those that Smalti added, which tell repeats apart."""
-    for select in sqlglot.parse_one(sql, dialect="duckdb").find_all(exp.Select):
-        tables, distinct = _tables_of(select), select.args.get("distinct")
-        if not distinct or distinct.args.get("on") or len(tables) != 1 or tables[0] not in database.tables:
-            continue
-        added = _added_columns(tables)
-        own = {column.name for column in database.tables[tables[0]].columns} - added
-        named = {item.unalias().name.lower() for item in select.expressions}
-        if (culprits := named & added) and (own <= named or select.is_star):
-            names = " and ".join(sorted(culprits))
-            raise InvalidArgument(f"With {names} selected, DISTINCT keeps repeated rows. Leave out {names}.")
-
-
-def _without_added_columns(sql: str, database: Database) -> str:
-    """A star stands for the file's own columns. With the row's number, no two rows would ever be alike."""
-    tree, is_changed = sqlglot.parse_one(sql, dialect="duckdb"), False
-    for select in tree.find_all(exp.Select):
-        tables = _tables_of(select)
-        is_needed_outside = select.parent_select is not None and ROW_NUMBER in sql.lower()
-        if tables and set(tables) <= database.tables.keys() and not is_needed_outside:
-            for star in (item.find(exp.Star) for item in select.expressions if item.is_star):
-                key = "except_" if "except_" in star.arg_types else "except"
-                left_out = {column.name for column in star.args.get(key) or ()}
-                left_out |= _added_columns(tables)
-                star.set(key, [exp.column(name) for name in sorted(left_out)])
-                is_changed = True
-    return tree.sql("duckdb") if is_changed else sql
-
-
-def _tables_of(select: exp.Select) -> list[str]:
-    """Without those of its subqueries."""
-    return [table.name.lower() for table in select.find_all(exp.Table) if table.parent_select is select]
-
-
-def _added_columns(tables: Sequence[str]) -> set[str]:
-    return {ROW_NUMBER, *([ORIGIN] if set(tables) == {STACK} else [])}
+    return replace(result, row_count=int(count))
