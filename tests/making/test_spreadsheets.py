@@ -128,6 +128,21 @@ def test_files_that_share_no_row_are_joined_with_no_doubt(make, write, workspace
     assert result.assurance == "checked"
 
 
+@pytest.mark.parametrize(
+    ("sql", "agrees"),
+    [
+        ("SELECT n FROM n QUALIFY row_number() OVER (PARTITION BY n % 1 ORDER BY n) > 0", True),
+        ("SELECT n FROM n WHERE 'order by' != ''", True),
+        ("SELECT n FROM n ORDER BY n", False),
+    ],
+)
+def test_only_two_rankings_must_begin_with_the_same_row(make, write, sql, agrees):
+    write("n.csv", "n\n1\n2\n3\n")
+    others = ["SELECT n FROM n ORDER BY n DESC"] * (1 if agrees else 2)
+    result = make("Save them.", "query n.csv -> a.csv", sql, *others)
+    assert (result.assurance == "checked") == agrees
+
+
 def test_a_columns_values_can_be_listed_for_each_file(make, write, workspace):
     write("may.csv", "k,n\nb,1\nb,2\n")
     write("june.csv", "k,n\nb,2\n")

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, combinations
 
+import sqlglot
+from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from smalti.errors import InvalidArgument
@@ -138,11 +140,17 @@ def _agree(one: Result, other: Result) -> bool:
         return False
     first, second = (_distinct_rows(result.rows) for result in (one, other))
     narrow, wide = (first, second) if len(one.columns) <= len(other.columns) else (second, first)
-    if all("ORDER BY" in result.sql.upper() for result in (one, other)):
+    if _is_a_ranking(one) and _is_a_ranking(other):
         top, other_top = ({*chain(*_distinct_rows(result.rows[:1]))} for result in (one, other))
         if not (top <= other_top or other_top <= top):
             return False
     return len(narrow) == len(wide) and all(any(row <= fuller for fuller in wide) for row in narrow)
+
+
+def _is_a_ranking(result: Result) -> bool:
+    """An ORDER BY inside a window or an aggregate says nothing of the order of the rows."""
+    tree = sqlglot.parse_one(result.sql, dialect="duckdb", error_level=sqlglot.ErrorLevel.IGNORE)
+    return any(isinstance(order.parent, exp.Query) for order in tree.find_all(exp.Order))
 
 
 def _distinct_rows(rows: Sequence[Sequence[object]]) -> set[frozenset[object]]:
